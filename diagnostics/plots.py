@@ -205,7 +205,7 @@ def _frequencies(idata: Result) -> tuple[list[str], Any, Any]:
     if chains * draws < 2:
         raise ValueError("It takes at least two draws to compare chains.")
     groups = _chain_names(idata) if chains > 1 else ["first half", "second half"]
-    timeline = Timeline(chains, draws)
+    timeline = Timeline.of(chains, draws)
     owner = np.arange(timeline.total) * len(groups) // timeline.total
     masks = timeline.pack_events(owner, np.arange(timeline.total), len(groups))
     edges, shares = [], []

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from numbers import Number
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,11 @@ def row_numbers(frame: pd.DataFrame, declared: Collection[str]) -> list[str]:
     """The columns that count the rows from 0 or 1, other than those declared as variables."""
     if len(frame) < _TELLING_ROWS // 2 or frame.shape[1] == 0:
         return []
-    first, last = frame.iloc[[0, -1]].to_numpy(dtype=object, na_value=None)
     return [
         name
-        for name, low, high in zip(frame.columns, first, last, strict=True)
-        if (low, high) in ((0, len(frame) - 1), (1, len(frame)))
+        for name, last in zip(frame.columns.tolist(), frame.iloc[-1].tolist(), strict=True)
+        if isinstance(last, Number)
+        and last in (len(frame) - 1, len(frame))
         and name not in declared
         and frame[name].dtype.kind in "iuf"
         and (np.diff(frame[name].to_numpy(dtype=np.float64)) == 1).all()
@@ -38,8 +39,9 @@ def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) ->
     were not set by a score either.
     """
     _refuse_matrix(dataset)
-    notes = _check_constants(dataset, declared)
-    _refuse_extreme_scales(dataset)
+    low, high = np.fmin.reduce(dataset.table), np.fmax.reduce(dataset.table)
+    notes = _check_constants(dataset, declared, low, high)
+    _refuse_extreme_scales(dataset, np.maximum(-low, high))
     for name, labels, column in zip(dataset.names, dataset.levels, dataset.table.T, strict=True):
         if name not in declared:
             _refuse_identifier(name, labels, column)
@@ -65,9 +67,10 @@ def _refuse_matrix(dataset: Dataset) -> None:
         )
 
 
-def _check_constants(dataset: Dataset, declared: Collection[str]) -> list[str]:
+def _check_constants(
+    dataset: Dataset, declared: Collection[str], low: Floats, high: Floats
+) -> list[str]:
     """Among categories, a level that never occurs is ordinary: think of a rare mutation."""
-    low, high = np.fmin.reduce(dataset.table), np.fmax.reduce(dataset.table)
     # Values that differ only in their last bits come from arithmetic on a constant.
     constant = np.flatnonzero(high - low <= 8 * np.spacing(np.abs(high)))
     tolerated = not dataset.continuous.any() and len(constant) < len(dataset.names)
@@ -83,8 +86,7 @@ def _check_constants(dataset: Dataset, declared: Collection[str]) -> list[str]:
     return [f"{columns_are(names)} constant: edges there reflect only the prior."] if names else []
 
 
-def _refuse_extreme_scales(dataset: Dataset) -> None:
-    size = np.maximum(-np.fmin.reduce(dataset.table), np.fmax.reduce(dataset.table))
+def _refuse_extreme_scales(dataset: Dataset, size: Floats) -> None:
     extreme = np.flatnonzero(dataset.continuous & ((size > 1e100) | (size < 1e-100)))
     if len(extreme):
         raise ValueError(
@@ -134,17 +136,20 @@ def _one_hot_sets(dataset: Dataset) -> list[list[str]]:
 def _check_copies(dataset: Dataset) -> list[str]:
     """Columns that are a category under other labels. Networks do have deterministic nodes."""
     most = max(len(labels) for labels in dataset.levels if labels)
-    # Columns that split the first rows alike are few, and only they are compared in full.
-    groups = [list(range(len(dataset.names)))]
+    # Few columns change in the same places and split the first rows alike. Only they are compared
+    # in full.
+    head = dataset.table[:2000].T
+    alike: dict[object, list[int]] = defaultdict(list)
+    for index, changes in enumerate(np.packbits(head[:, 1:] != head[:, :-1], axis=1)):
+        alike[changes.tobytes()].append(index)
     for rows in (slice(2000), slice(None)):
-        alike = defaultdict(list)
+        groups, alike = alike.values(), defaultdict(list)
         for index in (index for group in groups if len(group) > 1 for index in group):
             codes, distinct = pd.factorize(dataset.table[rows, index])
             if len(distinct) <= min(most, len(dataset.table) / 2):
                 alike[hash(codes.tobytes())].append(index)
-        groups = list(alike.values())
     copies = []
-    for group in groups:
+    for group in sorted(alike.values()):
         names = [dataset.names[index] for index in group]
         if len(group) < 2 or np.nanmin(first := dataset.table[:, group[0]]) == np.nanmax(first):
             continue

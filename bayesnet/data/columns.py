@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bayesnet.arrays import Floats
+from bayesnet.arrays import Floats, Ints
 from bayesnet.data.dataset import Levels
 from bayesnet.data.limits import MAX_LEVELS
 from bayesnet.data.names import name_of, require_columns
@@ -145,10 +145,24 @@ def label(value: object) -> str:
     return str(value)
 
 
+def _factorize(cells: Any) -> tuple[Ints, list[Any]]:
+    """Each cell's place among the sorted values, or -1 if it is missing, and those values."""
+    plain = isinstance(cells, np.ndarray)
+    if (
+        plain
+        and cells.dtype.kind == "i"
+        and 0 <= cells.min(initial=0) <= cells.max(initial=0) <= MAX_LEVELS
+    ):
+        occurs = np.bincount(cells) > 0
+        return (occurs.cumsum() - 1).take(cells), occurs.nonzero()[0].tolist()
+    codes, seen = pd.factorize(cells, sort=True)
+    return codes, seen.tolist() if plain else list(seen)
+
+
 def _codes(
     name: str, column: pd.Series, declared: Sequence[Any] | None = None
 ) -> tuple[Floats, tuple[str, ...]]:
-    codes, seen = pd.factorize(column, sort=True)
+    codes, seen = _factorize(column.values)
     if declared is None:
         declared = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else seen
     if len(declared) > MAX_LEVELS:
@@ -166,4 +180,4 @@ def _codes(
             f"Column {name!r} holds {quoted(undeclared)}, outside its levels {quoted(levels)}."
         )
     # factorize gives -1 for a missing cell, which picks the NaN at the end.
-    return np.array([*map(position.get, labels), np.nan])[codes], levels
+    return np.array([*map(position.get, labels), np.nan]).take(codes), levels

@@ -119,7 +119,7 @@ def as_frame(data: Any) -> pd.DataFrame:
     check_size(len(data), data.shape[1], spare=3)
     frame = data.copy(deep=False)
     # pandas would copy the attributes along with every column.
-    frame.columns, frame.attrs = pd.Index(checked_names(data.columns), dtype=object), {}
+    frame.columns, frame.attrs = pd.Index(checked_names(data.columns.tolist()), dtype=object), {}
     return frame
 
 

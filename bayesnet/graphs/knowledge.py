@@ -61,7 +61,8 @@ class Knowledge:
         self.probabilities = _probabilities({} if probabilities is None else probabilities)
         self.forbidden_within = self._positions(forbidden_within, "forbidden_within")
         self.only_next_tier = self._positions(only_next_tier, "only_next_tier")
-        self.masks(self.names)
+        if self:
+            self.masks(self.names)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -84,7 +85,7 @@ class Knowledge:
                 mask[number[source], number[target]] = True
         np.fill_diagonal(forbidden, False)
         _refuse_edges(names, required & forbidden, "both required and forbidden, or against tiers")
-        if cycle := find_cycle(required):
+        if self.required and (cycle := find_cycle(required)):
             raise ValueError(f"the required edges form a cycle: {path_text(names, cycle)}")
         if not self.probabilities:
             return forbidden, required, None
@@ -146,8 +147,11 @@ class Knowledge:
             tier[[number[name] for name in members]] = position
         source, target = tier[:, None], tier[None, :]
         forbidden = (source > target) & (target >= 0)
-        forbidden |= np.isin(source, self.forbidden_within) & (source == target)
-        return forbidden | (np.isin(source, self.only_next_tier) & (source + 1 < target))
+        for position in self.forbidden_within:
+            forbidden[tier == position] |= tier == position
+        for position in self.only_next_tier:
+            forbidden[tier == position] |= tier > position + 1
+        return forbidden
 
 
 def as_knowledge(knowledge: Knowledge | str | os.PathLike[str] | None) -> Knowledge:

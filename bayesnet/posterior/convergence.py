@@ -127,7 +127,7 @@ def assess(
         The draws are exact. They are measured but cannot fail.
     """
     chains, draws = log_score.shape
-    timeline = Timeline(chains, draws, imputation)
+    timeline = Timeline.of(chains, draws, imputation)
     edges, mixing = pair_mixing(timeline.pack_pairs(parents, EDGE), timeline)
     score = value_mixing(log_score.reshape(1, -1), timeline)
     segments = log_score.ravel()[timeline.segments]

@@ -7,8 +7,10 @@ from importlib.metadata import version
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
+from xarray.indexes import PandasIndex
 
 from bayesnet import __version__
 from bayesnet.arrays import Floats, Ints, Parents
@@ -52,8 +54,8 @@ def build_result(
     edges = _traced_edges(parents)
     labels = np.array(names, dtype=object)
     dims = ("chain", "draw")
-    index = xr.Coordinates(dict(zip(dims, map(np.arange, log_score.shape), strict=True)))
-    edge_index = {"edge": edge_labels(names, edges)}
+    draws = indexes(**dict(zip(dims, map(np.arange, log_score.shape), strict=True)))
+    edge, node = indexes(edge=edge_labels(names, edges)), indexes(node=labels)
     header = {"format_version": FORMAT_VERSION, "settings": settings}
     attrs = {
         "inference_library": "bayesnet",
@@ -66,28 +68,50 @@ def build_result(
         "log_score": (dims, log_score.copy()),
     }
     stats = {"lp": (dims, log_score), "acceptance_rate": (dims, acceptance), **(extra_stats or {})}
+    copies = {name: (axes, np.array(values)) for name, (axes, values) in stats.items()}
+    graphs = {"parents": ((*dims, "node", "slot"), parents)}
     ends = {"source": ("edge", labels[edges[:, 0]]), "target": ("edge", labels[edges[:, 1]])}
     groups = {
-        "posterior": xr.Dataset(posterior | edge_index, index, attrs),
-        "graphs": xr.Dataset(
-            {"parents": ((*dims, "node", "slot"), parents), "node": labels}, index
-        ),
-        "sample_stats": xr.Dataset({k: (d, np.array(v)) for k, (d, v) in stats.items()}, index),
-        "constant_data": xr.Dataset(ends, edge_index),
+        "posterior": xr.Dataset(posterior, coordinates(draws | edge), attrs),
+        "graphs": xr.Dataset(graphs, coordinates(draws | node)),
+        "sample_stats": xr.Dataset(copies, coordinates(draws)),
+        "constant_data": xr.Dataset(ends, coordinates(edge)),
     }
     if resume:
         groups["resume"] = _pack(resume)
     return wrap_groups(groups)
 
 
+def indexes(**labels: NDArray[Any]) -> dict[str, PandasIndex]:
+    """An index for each dimension. Left to xarray, guessing the types takes most of the time."""
+    return {
+        dim: PandasIndex(pd.Index(values, values.dtype, name=dim), dim, values.dtype)
+        for dim, values in labels.items()
+    }
+
+
+def coordinates(indexed: Mapping[str, PandasIndex], **others: Any) -> xr.Coordinates:
+    """Coordinates from `indexes`, followed by any that have no index."""
+    labels = {dim: index.create_variables()[dim] for dim, index in indexed.items()}
+    return xr.Coordinates(labels | others, indexed)
+
+
 def wrap_groups(groups: Mapping[str, xr.Dataset], attrs: Mapping[Any, Any] | None = None) -> Result:
     """Put datasets into the container that the installed ArviZ works on."""
     if _arviz_uses_trees():
-        return xr.DataTree.from_dict({"/": xr.Dataset(attrs=attrs), **groups})
+        return tree_of(groups, attrs)
     import arviz
 
     container: Any = arviz.InferenceData
     return container(attrs=attrs, **groups)
+
+
+def tree_of(groups: Mapping[str, xr.Dataset], attrs: Mapping[Any, Any] | None) -> xr.DataTree:
+    """The same as `DataTree.from_dict`, which would copy every group twice more."""
+    tree = xr.DataTree()
+    tree.attrs = dict(attrs or {})
+    tree.children = {name: xr.DataTree(group) for name, group in groups.items()}
+    return tree
 
 
 def groups_of(idata: Result) -> dict[str, xr.Dataset]:
@@ -122,22 +146,22 @@ def settings_of(idata: Result) -> dict[str, Any]:
 
 def names_of(idata: Result) -> tuple[str, ...]:
     """The variables, in the order in which parent lists number them."""
-    return tuple(map(str, idata["graphs"]["node"].values))
+    return tuple(map(str, idata["graphs"].variables["node"].values))
 
 
 def parents_of(idata: Result) -> Parents:
     """Every draw, as (chain, draw, node, slot)."""
-    return _by_draw(idata["graphs"]["parents"])
+    return _by_draw(idata["graphs"].variables["parents"])
 
 
 def log_score_of(idata: Result) -> Floats:
     """The log score plus log prior of every draw, as (chain, draw)."""
-    return _by_draw(idata["posterior"]["log_score"])
+    return _by_draw(idata["posterior"].variables["log_score"])
 
 
 def stat_of(idata: Result, name: str) -> NDArray[Any] | None:
     """A variable of `sample_stats`, or None if the run has none of that name."""
-    stats = idata["sample_stats"]
+    stats = idata["sample_stats"].variables
     return np.atleast_1d(stats[name].values) if name in stats else None
 
 
@@ -164,16 +188,16 @@ def edge_presence(parents: Parents, edges: Ints) -> NDArray[np.int8]:
 def edge_labels(names: Sequence[str], edges: Ints) -> NDArray[np.object_]:
     """Distinct labels, "a -> b", that ArviZ can hand to matplotlib."""
     shown = [json.dumps(name, ensure_ascii=False) if "->" in name else name for name in names]
-    labels = [f"{shown[source]} -> {shown[target]}" for source, target in edges]
+    labels = [f"{shown[source]} -> {shown[target]}" for source, target in edges.tolist()]
     # Two dollar signs would start a formula.
     return np.array([x.replace("$", r"\$") if x.count("$") > 1 else x for x in labels], object)
 
 
-def _by_draw(variable: xr.DataArray) -> NDArray[Any]:
+def _by_draw(variable: xr.Variable) -> NDArray[Any]:
     """The values, with any chain or draw axis put back that a selection dropped."""
-    dropped = [dim for dim in ("chain", "draw") if dim not in variable.dims]
-    if dropped:
-        variable = variable.expand_dims(dropped).transpose("chain", "draw", ...)
+    others = [dim for dim in variable.dims if dim not in ("chain", "draw")]
+    if variable.ndim < len(others) + 2:
+        variable = variable.set_dims(["chain", "draw", *others])
     return variable.values
 
 
@@ -194,7 +218,7 @@ def _trim(parents: Parents) -> tuple[Parents, Ints]:
 
 def _traced_edges(parents: Parents) -> Ints:
     """The frequent edges, likeliest first. Of too many, those that vary most are kept."""
-    timeline = Timeline(*parents.shape[:2])
+    timeline = Timeline.of(*parents.shape[:2])
     blocks = [
         (pairs, np.bitwise_count(bits).sum(axis=1) / timeline.total)
         for pairs, bits in timeline.pack_pairs(parents, EDGE)

@@ -14,7 +14,15 @@ from numpy.typing import ArrayLike
 
 from bayesnet.arrays import Ints, Parents
 from bayesnet.data.wording import listing
-from bayesnet.posterior.layout import Result, names_of, parents_of, settings_of, stat_of
+from bayesnet.posterior.layout import (
+    Result,
+    coordinates,
+    indexes,
+    names_of,
+    parents_of,
+    settings_of,
+    stat_of,
+)
 from bayesnet.posterior.mixing import Mixing, indicator_mixing, pair_mixing, value_mixing
 from bayesnet.posterior.timeline import Timeline
 
@@ -58,7 +66,7 @@ class Sample:
         if chains * draws == 0:
             raise ValueError("The result holds no draws.")
         lists = np.require(parents.reshape(chains * draws, size, slots), np.int16, ["C", "W"])
-        timeline = Timeline(chains, draws, stat_of(idata, "imputation"))
+        timeline = Timeline.of(chains, draws, stat_of(idata, "imputation"))
         sample = cls(names_of(idata), lists, timeline, settings)
         if warn and not sample.converged:
             _warn(
@@ -131,7 +139,7 @@ class Sample:
                 mean[*cells.T], error[*cells.T] = mixing.mean, mixing.total_error
         dims = ("source", "target")
         labels = self.labels(...)
-        coords = {"source": labels, "target": labels, "mcse": (dims, error)}
+        coords = coordinates(indexes(source=labels, target=labels), mcse=(dims, error))
         return xr.DataArray(mean, coords, dims, name, {"converged": int(self.converged)})
 
     def table(self, columns: dict[str, Any], by: str = "probability") -> pd.DataFrame:

@@ -4,8 +4,10 @@ A segment is the first or the second half of the draws that one chain made on on
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayesnet.arrays import Ints, Parents
 from bayesnet.posterior.bit_kernels import WORD, mark_pairs
@@ -24,7 +26,7 @@ class Timeline:
         The bit that stands for each draw.
     """
 
-    def __init__(self, chains: int, draws: int, imputation: Ints | None = None) -> None:
+    def __init__(self, chains: int, draws: int, imputation: ArrayLike | None = None) -> None:
         labels = np.zeros(draws, np.int64) if imputation is None else np.asarray(imputation)
         groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
         self.length = min(map(len, groups), default=0) // 2
@@ -44,7 +46,11 @@ class Timeline:
         spare = self.total - self.segments.size
         self.positions[self.positions < 0] = offsets[-1] + np.arange(spare)
         self.words = count * self.segment_words + -(-spare // WORD)
-        self.block_rows = max(1, _BLOCK_WORDS // max(1, self.words))
+
+    @staticmethod
+    def of(chains: int, draws: int, imputation: Ints | None = None) -> "Timeline":
+        """A timeline that the verdict and all features of a run share, and must not change."""
+        return _shared(chains, draws, None if imputation is None else tuple(imputation.tolist()))
 
     def pack_events(self, rows: Ints, draws: Ints, count: int) -> Ints:
         """Pack `count` indicators, of which number `rows[i]` holds in `draws[i]`. No repeats."""
@@ -61,9 +67,10 @@ class Timeline:
         size, slots = parents.shape[-2:]
         lists = np.require(parents.reshape(self.total, size, slots), np.int16, ["C", "W"])
         rows = np.zeros((size, size), np.int32)
+        block_rows = min(size * size, max(1, _BLOCK_WORDS // max(1, self.words)))
         first = seen = 0
         while first == 0 or first < seen:
-            bits = np.zeros((min(size * size, self.block_rows), self.words), np.int64)
+            bits = np.zeros((block_rows, self.words), np.int64)
             seen = mark_pairs(lists, relation, self.positions, rows, seen, first, bits)
             if first == 0:
                 cells = np.flatnonzero(rows)
@@ -71,3 +78,6 @@ class Timeline:
                 pairs[rows.ravel()[cells] - 1] = np.column_stack(np.divmod(cells, size))
             yield pairs[first : first + len(bits)], bits[: seen - first]
             first += len(bits)
+
+
+_shared = lru_cache(maxsize=2)(Timeline)

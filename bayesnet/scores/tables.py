@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -121,7 +122,7 @@ def term_fields(levels: Ints, weights: Ints, unit: float, ess: float, penalties:
     """The fields for turning counts into a score: BDeu, or the likelihood if `ess` is 0."""
     total = unit * weights.sum(axis=1).max()
     width = min(int(total) + 1, _MOST_TERM_WIDTH) if unit == 1 else 1
-    sizes = _products(levels)[:_MOST_TERM_ROWS] if ess else [1]
+    sizes = _products(frozenset(levels.tolist()))[:_MOST_TERM_ROWS] if ess else [1]
     term_rows = np.zeros(MOST_TABULATED_CELLS + 1, np.int64)
     term_rows[sizes] = width * np.arange(1, len(sizes) + 1)
     # A term is within the log of the table's size, at most 710, for each cell that is occupied
@@ -147,10 +148,11 @@ def _masks(flags: NDArray, blocks: int) -> Ints:
     return packed.view(np.int64).reshape(len(flags), blocks, BLOCK_WORDS)
 
 
-def _products(levels: Ints) -> list[int]:
+@lru_cache(maxsize=8)
+def _products(levels: frozenset[int]) -> list[int]:
     """The sizes that small tables can have."""
     products = {1}
-    for factor in set(levels.tolist()) - {0, 1}:
+    for factor in levels - {0, 1}:
         for product in list(products):
             while (product := product * factor) <= MOST_TABULATED_CELLS:
                 products.add(product)
