@@ -5,9 +5,10 @@ import io
 import json
 import time
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,16 +17,47 @@ import bayesnet as bn
 from bayesnet.arrays import Floats
 from examples.networks import sample_network
 
-# Network, rows and parent limit. "gauss" is simulated, with this many variables.
-FRESH = (
-    ("sachs", 500, 4),
-    ("child", 250, 3),
-    ("insurance", 300, 3),
-    ("water", 1000, 3),
-    ("alarm", 5000, 3),
-    ("hepar2", 1000, 3),
-    ("gauss18", 500, 5),
+
+class Recipe(NamedTuple):
+    """How to make a fresh case. The network "gauss18" is simulated, with that many variables."""
+
+    network: str
+    rows: int
+    max_parents: int
+    prior: str
+    score: str = "bdeu"
+    seed: int = 7
+
+    @property
+    def name(self) -> str:
+        return f"{self.network}_{self.rows}"
+
+
+# The sampler was tuned on these and on the shared cases.
+TUNING = (
+    Recipe("sachs", 500, 4, "uniform"),
+    Recipe("child", 250, 3, "uniform"),
+    Recipe("insurance", 300, 3, "uniform"),
+    Recipe("water", 1000, 3, "uniform"),
+    Recipe("alarm", 5000, 3, "uniform"),
+    Recipe("hepar2", 1000, 3, "uniform"),
+    Recipe("gauss18", 500, 5, "fair", "bic"),
 )
+# These were chosen before either program was timed on them. Never tune on them.
+HELD_OUT = (
+    Recipe("asia", 2000, 4, "fair", seed=23),
+    Recipe("child", 4000, 3, "fair", seed=23),
+    Recipe("mildew", 1500, 3, "uniform", seed=23),
+    Recipe("alarm", 400, 3, "uniform", seed=23),
+    Recipe("barley", 800, 3, "uniform", seed=23),
+    Recipe("hailfinder", 500, 3, "fair", seed=23),
+    Recipe("win95pts", 600, 3, "fair", seed=23),
+    Recipe("gauss16", 100, 5, "fair", "bge", seed=23),
+    Recipe("sachs", 3000, 4, "uniform", seed=23),
+    Recipe("insurance", 2000, 3, "fair", seed=23),
+    Recipe("water", 400, 3, "fair", seed=23),
+)
+_OPTIONS = "score", "prior", "max_parents"
 _MOST_EXACT = 20
 _AGREEMENT = 0.03
 
@@ -71,26 +103,20 @@ def shared_cases(shared: Path) -> list[Case]:
         Case(
             case["name"],
             pd.read_csv(bench / f"{case['name']}.csv"),
-            {key: case[key] for key in ("score", "prior", "max_parents")},
+            {key: case[key] for key in _OPTIONS},
             pd.read_csv(bench / f"{case['name']}.edges.csv", index_col=0).to_numpy(),
         )
         for case in json.loads((bench / "cases.json").read_text())
     ]
 
 
-def fresh_cases(folder: Path, seconds: float = 40) -> list[Case]:
+def fresh_cases(recipes: Iterable[Recipe], folder: Path, seconds: float = 40) -> list[Case]:
     """New draws from standard networks. Their references are kept in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     cases = []
-    for network, rows, limit in FRESH:
-        if network.startswith("gauss"):
-            data, _ = bn.simulate(int(network[5:]), rows, mean_degree=4, seed=7)
-            options = {"score": "bic", "prior": "fair", "max_parents": limit}
-        else:
-            data = sample_network(network, rows, seed=7)[0].apply(lambda x: pd.factorize(x)[0])
-            data = data.loc[:, data.nunique() > 1]
-            options = {"score": "bdeu", "prior": "uniform", "max_parents": limit}
-        name = f"{network}_{rows}"
+    for recipe in recipes:
+        name, data = recipe.name, _draw(recipe)
+        options = {key: getattr(recipe, key) for key in _OPTIONS}
         file = folder / f"{name}.npy"
         if not file.exists():
             np.save(file, _references(data, options, seconds))
@@ -100,6 +126,14 @@ def fresh_cases(folder: Path, seconds: float = 40) -> list[Case]:
         else:
             cases.append(Case(name, data, options, references.mean(axis=0)))
     return cases
+
+
+def _draw(recipe: Recipe) -> pd.DataFrame:
+    network, rows, seed = recipe.network, recipe.rows, recipe.seed
+    if network.startswith("gauss"):
+        return bn.simulate(int(network[5:]), rows, mean_degree=4, seed=seed)[0]
+    data = sample_network(network, rows, seed)[0].apply(lambda x: pd.factorize(x)[0])
+    return data.loc[:, data.nunique() > 1]
 
 
 def _references(data: pd.DataFrame, options: dict[str, Any], seconds: float) -> list[Floats]:

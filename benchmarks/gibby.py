@@ -1,7 +1,14 @@
-"""Running Gibby (github.com/Sums-of-Products/gibby), and finding its best settings for a case."""
+"""Running Gibby (github.com/Sums-of-Products/gibby), and finding its best settings for a case.
 
-import resource
+Every doubt goes Gibby's way: the settings, the burn-in and the length are all chosen with the
+reference in hand, on the seeds that are then counted.
+"""
+
+import math
+import os
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,19 +17,31 @@ import pandas as pd
 
 import bayesnet as bn
 from bayesnet.arrays import Floats
+from bayesnet.cores import available_cores
 from benchmarks.cases import Case
 
 SEEDS = range(1, 6)
-NEEDED = 4  # of the seeds
+SPARE = 1  # the seeds that may be inaccurate
 TOLERANCE = 0.05
 GROWTH = 1.25  # from one budget to the next, for both programs
 _MOST_FOR_JKL = 20
-_SNAPSHOTS = 200
-_BURN_IN = (0.1, 0.3)
-# Basic, reversal and blanket moves between draws: Gibby's own mix, and one on either side of it.
-_MIXES = ((1000, 20, 10), (200, 20, 20), (2000, 5, 2))
+_SNAPSHOTS, _LENGTHS = 100, 12
+_BURN_IN = (0.03, 0.1, 0.3)
+# Basic, reversal and blanket moves between draws. Each batch of basic moves begins by scoring every
+# pair of nodes, so it pays to have many or none.
+_MIXES = ((0, 20, 10), (5000, 100, 20), (0, 20, 2), (20_000, 100, 5))
+# Its default of 10 keeps more parent sets, which slows every move.
+_BITS = (0, 4)
+# Candidates shorten the scoring. They exclude parent sets, so a longer run may not make up for it.
+_CANDIDATES, _MOST_OUTSIDERS = (8, 12, 16), 2
+# The seconds of sampling in each heat before the last, and roughly what a seed may cost in a heat.
+_HEATS, _HEAT_SECONDS = (0.04, 0.15, 0.6, 2.5, 10), 15
+_LONGEST_RETIMED = 3
+_PROBE_MOVES = 4000
 
-Curve = list[tuple[float, float]]  # CPU seconds, and the error that `NEEDED` seeds are within
+Curve = list[
+    tuple[float, float]
+]  # CPU seconds, and the error that all but `SPARE` seeds are within
 
 
 class Timing(NamedTuple):
@@ -33,9 +52,38 @@ class Timing(NamedTuple):
     settings: str
 
 
+class _Settings(NamedTuple):
+    mix: tuple[int, int, int]
+    bits: int
+    pruning: int = 2
+    candidates: int = 0
+
+    def options(self, limit: int) -> str:
+        options = "-FBM {} -REV {} -MBR {} -a {} -P {}".format(*self.mix, self.bits, self.pruning)
+        if self.candidates:
+            return f"{options} -K {self.candidates} -d {limit} {min(limit, _MOST_OUTSIDERS)}"
+        return f"{options} -d {limit}"
+
+
+class _Trial(NamedTuple):
+    settings: _Settings
+    curve: Curve  # up to the first accurate length, if any
+    burn_in: int = 0
+    iterations: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return self.curve[-1][0] if self.iterations else math.inf
+
+
 def can_run(case: Case) -> bool:
     """Gibby scores categories itself; other scores need a file of all families."""
     return case.options["score"] == "bdeu" or case.data.shape[1] <= _MOST_FOR_JKL
+
+
+def judged_error(errors: list[float] | list[Floats]) -> Floats:
+    """The largest error once the `SPARE` worst seeds are set aside."""
+    return np.sort(errors, axis=0)[-1 - SPARE]
 
 
 class Gibby:
@@ -43,7 +91,6 @@ class Gibby:
 
     def __init__(self, binary: Path, case: Case, folder: Path) -> None:
         self._case, self._folder = case, folder
-        limit = str(case.options["max_parents"])
         if case.options["score"] == "bdeu":
             file, prior = folder / "case.dat", {"uniform": "0", "fair": "1"}[case.options["prior"]]
             codes = case.data.apply(lambda column: pd.factorize(column)[0])
@@ -51,60 +98,110 @@ class Gibby:
         else:  # the file holds the prior, and the time to make it is not counted
             file, prior = folder / "case.jkl", "0"
             bn.write_jkl(case.data, file, **case.options)
-        self._command = [str(binary.resolve()), file.name, "-d", limit, "-p", prior]
+        self._command = [str(binary.resolve()), str(file.resolve()), "-p", prior]
+        # The least seconds seen before sampling, and for an iteration.
+        self._costs: dict[_Settings, Floats] = {}
 
     def time_to_accuracy(self, cap: float) -> Timing:
-        """Try every mix on short runs, and the most promising one up to `cap` seconds."""
-        mixes, setup = list(_MIXES), self._run(_MIXES[0], 1, 0, 1)
-        speeds = {x: 400 / max(self._run(x, 1, 0, 400) - setup, 1e-3) for x in mixes}
-        for seconds in (0.3, min(3.0, cap), cap - setup):
-            trials = {x: self._trial(x, setup, speeds[x], seconds) for x in mixes}
-            if passed := [x for x in trials.values() if x.seconds is not None]:
-                return min(passed, key=lambda timing: timing.seconds)
-            if seconds > 0.3:
-                mixes = [min(mixes, key=lambda mix: trials[mix].curve[-1][1])]
-        return trials[mixes[0]]
+        """Race the settings for up to `cap` seconds, then try to improve on the winner."""
+        best = self._race(cap)
+        if best.iterations:
+            best = self._improve(best)
+        options = best.settings.options(self._case.options["max_parents"])
+        if not best.iterations:
+            return Timing(None, best.curve, options)
+        seconds, kept = best.seconds, best.iterations - best.burn_in
+        if seconds < _LONGEST_RETIMED:  # alone, and without writing snapshots
+            runs = [self._run(best.settings, seed, best.burn_in, kept)[0] for seed in SEEDS]
+            seconds = min(seconds, float(np.median(runs)))
+        return Timing(seconds, best.curve, f"{options} -burnin {best.burn_in} -iter {kept}")
 
-    def _trial(self, mix: tuple[int, ...], setup: float, speed: float, seconds: float) -> Timing:
-        """Read the errors of all shorter runs off the snapshots of one long run for each seed."""
-        spacing = max(1, int(seconds * speed / _SNAPSHOTS))
-        ends = np.unique((_SNAPSHOTS / GROWTH ** np.arange(14)).astype(int))
-        burn_ins = np.outer(ends, _BURN_IN).astype(int)
-        errors = []
-        for seed in SEEDS:
-            self._run(mix, seed, 0, spacing * _SNAPSHOTS, "-iPPE", str(spacing))
-            errors.append(self._errors(ends, burn_ins))
-            if sum(x.min() > TOLERANCE for x in errors) > len(SEEDS) - NEEDED:
+    def _race(self, cap: float) -> _Trial:
+        """Give ever fewer settings ever more time, until one is accurate."""
+        field = [_Settings(mix, bits) for bits in _BITS for mix in _MIXES]
+        setup = self._cost(field[0])[0]
+        for seconds in [*(setup + x for x in _HEATS if setup / 2 < x < cap / 2 - setup), cap]:
+            trials: list[_Trial] = []
+            for settings in field[: 1 if seconds == cap else max(2, int(_HEAT_SECONDS / seconds))]:
+                trials.append(self._trial(settings, min([seconds, *(x.seconds for x in trials)])))
+            trials.sort(key=lambda trial: (trial.seconds, trial.curve[-1][1]))
+            if trials[0].iterations:
                 break
-        # The second worst, since all but one seed must be accurate.
-        reached = np.sort(errors, axis=0)[NEEDED - len(SEEDS) - 1]
-        curve = list(zip(setup + ends * spacing / speed, reached.min(axis=1), strict=True))
-        for place, choice in np.argwhere(reached <= TOLERANCE)[:1]:
-            burn_in, total = spacing * burn_ins[place, choice], spacing * ends[place]
-            seeds = SEEDS if seconds < 10 else SEEDS[:1]
-            times = [self._run(mix, seed, burn_in, total - burn_in) for seed in seeds]
-            return Timing(float(np.median(times)), curve[: place + 1], f"{mix} x {total}")
-        return Timing(None, curve, str(mix))
+            field = [trial.settings for trial in trials]
+        return trials[0]
 
-    def _errors(self, ends: Floats, burn_ins: Floats) -> Floats:
-        (file,) = self._folder.glob("results/*iPPE*")
-        means = np.loadtxt(file).reshape(_SNAPSHOTS, *self._case.reference.shape)
-        file.unlink()
-        sums = [0 * means[0], *(count * mean for count, mean in enumerate(means, 1))]
-        return np.array(
-            [
-                [self._case.error((sums[end] - sums[start]) / (end - start)) for start in starts]
-                for end, starts in zip(ends, burn_ins, strict=True)
-            ]
-        )
-
-    def _run(self, mix: tuple[int, ...], seed: int, burn_in: int, draws: int, *more: str) -> float:
-        names = "-FBM", "-REV", "-MBR", "-R", "-burnin", "-iter"
-        options = [
-            str(x) for pair in zip(names, (*mix, seed, burn_in, draws), strict=True) for x in pair
+    def _improve(self, best: _Trial) -> _Trial:
+        """Change one setting at a time. A challenger gets only the time that it has to beat."""
+        size = self._case.data.shape[1]
+        changes: list[dict] = [
+            *({"bits": x} for x in _BITS),
+            *({"candidates": x} for x in _CANDIDATES if x < size - 1),
+            *({"mix": x} for x in _MIXES),
+            *([{"pruning": 0}] if size <= _MOST_FOR_JKL else []),
+            {"bits": 10},
         ]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(
-            [*self._command, *options, *more], cwd=self._folder, capture_output=True, check=True
-        )
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        left = float(_HEAT_SECONDS)
+        for change in changes:
+            settings = best.settings._replace(**change)
+            if settings not in self._costs and best.seconds < left:
+                left -= best.seconds
+                best = min(best, self._trial(settings, best.seconds), key=lambda x: x.seconds)
+        return best
+
+    def _trial(self, settings: _Settings, seconds: float) -> _Trial:
+        """Read the errors of all shorter runs off the snapshots of one run for each seed."""
+        setup, each = self._cost(settings)
+        if setup + each > seconds:
+            return _Trial(settings, [(setup, 1.0)])
+        spacing = math.ceil((seconds - setup) / each / _SNAPSHOTS)
+        snapshots = math.ceil((seconds - setup) / each / spacing)
+        ends = np.unique(np.ceil(snapshots / GROWTH ** np.arange(_LENGTHS)).astype(int))
+        starts = np.outer(ends, _BURN_IN).astype(int)
+
+        def errors_of(seed: int) -> Floats:
+            means = self._run(settings, seed, 0, spacing * snapshots, spacing)[1]
+            sums = np.concatenate([[0 * means[0]], (means.T * np.arange(1, snapshots + 1)).T])
+            edges = (sums[ends, None] - sums[starts]) / (ends[:, None] - starts)[..., None, None]
+            return np.abs(edges - self._case.reference).max(axis=(2, 3))
+
+        errors: list[Floats] = []
+        cores = available_cores()
+        with ThreadPoolExecutor(cores) as pool:
+            for first in range(0, len(SEEDS), cores):
+                errors += pool.map(errors_of, SEEDS[first : first + cores])
+                if len(errors) > SPARE and judged_error(errors).min() > TOLERANCE:
+                    break
+        reached, (setup, each) = judged_error(errors), self._cost(settings)
+        curve = list(zip(setup + ends * spacing * each, reached.min(axis=1), strict=True))
+        for place, choice in np.argwhere(reached <= TOLERANCE)[:1]:
+            burn_in, iterations = spacing * starts[place, choice], spacing * ends[place]
+            return _Trial(settings, curve[: place + 1], burn_in, iterations)
+        return _Trial(settings, curve)
+
+    def _cost(self, settings: _Settings) -> Floats:
+        if settings not in self._costs:
+            self._run(settings, SEEDS[0], 0, _PROBE_MOVES // sum(settings.mix[1:]))
+        return self._costs[settings]
+
+    def _run(
+        self, settings: _Settings, seed: int, burn_in: int, draws: int, spacing: int = 0
+    ) -> tuple[float, Floats]:
+        """The CPU seconds, and the mean of the draws so far after every `spacing` of them."""
+        options = settings.options(self._case.options["max_parents"])
+        options += f" -R {seed} -burnin {burn_in} -iter {draws} -iPPE {spacing}"
+        quiet, results = subprocess.DEVNULL, self._folder / "results"
+        command = [*self._command, *options.split()]
+        with subprocess.Popen(command, cwd=self._folder, stdout=quiet, stderr=quiet) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+        # Its own clocks leave out starting and ending the process, but run on while it waits.
+        (summary,) = results.glob(f"*_p_R{seed}_*")
+        clocks = np.array(re.findall(r"\(seconds\): (\S+)", summary.read_text()), float)
+        clocks *= min(1, (usage.ru_utime + usage.ru_stime) / clocks.sum())
+        costs = clocks / (1, burn_in + draws)
+        self._costs[settings] = np.minimum(costs, self._costs.get(settings, costs))
+        means = [np.fromfile(file, sep=" ") for file in results.glob(f"*_iPPE_R{seed}_*")]
+        for file in results.glob(f"*_R{seed}_*"):
+            file.unlink()
+        return float(clocks.sum()), np.reshape(means, (-1, *self._case.reference.shape))
