@@ -1,21 +1,15 @@
 """Where to draw the nodes of a graph. The same graph always gets the same picture."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from bayesnet.arrays import Floats, Ints
-
-# Points of the plane, as complex numbers. The unit is the length of a typical edge.
-_Points = NDArray[np.complex128]
+from bayesnet.graphs.layout_kernels import NODE_GAP, Points, add_pulls, move_nodes
 
 _UNTANGLE_UP_TO = 300  # nodes, and edges
-_NODE_GAP = 1.0
-_EDGE_GAP = 0.42
 
 
 def node_positions(size: int, edges: ArrayLike) -> Floats:
@@ -68,11 +62,11 @@ def label_positions(places: Floats, pairs: Ints) -> Floats:
     return _plane(np.array(taken[len(points) :], complex))
 
 
-def _plane(points: _Points) -> Floats:
+def _plane(points: Points) -> Floats:
     return np.column_stack((points.real, points.imag))
 
 
-def _stress_layout(size: int, pairs: Ints) -> _Points:
+def _stress_layout(size: int, pairs: Ints) -> Points:
     """Match distances in the plane to those in the graph (Gansner, Koren and North 2004)."""
     graph = coo_array((np.ones(len(pairs)), pairs.T.astype(np.int32)), shape=(size, size))
     hops = shortest_path(graph.tocsr(), directed=False, unweighted=True)
@@ -83,46 +77,41 @@ def _stress_layout(size: int, pairs: Ints) -> _Points:
     rng = np.random.default_rng(0)
     starts = 6 if size <= 100 else 1
     laplacian = cho_factor(np.diag(weights.sum(axis=1)) - weights + 1 / size, overwrite_a=True)
-    found, ratio = [], np.empty_like(hops)
-    for points in rng.normal(size=(starts, size, 2)):
-        for _ in range(100 if size <= _UNTANGLE_UP_TO else 40):
-            np.divide(pull, cdist(points, points + 1e-9, out=ratio), out=ratio)
-            moments = ratio.sum(axis=1)[:, None] * points - ratio @ points
-            points = cho_solve(laplacian, moments, check_finite=False)
-        found.append(((weights * (cdist(points, points) - hops) ** 2).sum(), points))
-    return min(found, key=lambda pair: pair[0])[1] @ np.array([1, 1j])
+    points = np.ascontiguousarray(rng.normal(size=(starts, size, 2)).view(complex)[..., 0].T)
+    for _ in range(100 if size <= _UNTANGLE_UP_TO else 40):
+        sums = np.zeros_like(points)
+        add_pulls(points, pull, sums)
+        points.view(float)[:] = cho_solve(laplacian, sums.view(float), check_finite=False)
+    return min(points.T, key=lambda x: (weights * (np.abs(x - x[:, None]) - hops) ** 2).sum())
 
 
-def _untangle(points: _Points, pairs: Ints) -> _Points:
+def _untangle(points: Points, pairs: Ints) -> Points:
     """Move one node at a time to the least cluttered of some places nearby, inside a square."""
-    size = len(points)
     points, side = _in_square(points)
     rng = np.random.default_rng(0)
-    touches = [(pairs == node).any(axis=1) for node in range(size)]
-    for reach in np.geomspace(1.5, 0.15, int(np.clip(700 // size, 4, 30))):
-        for node, own in enumerate(touches):
-            places = points[node] + reach * rng.normal(size=(24, 2)) @ np.array([1, 1j])
-            places = places.real.clip(0, side) + 1j * places.imag.clip(0, side)
-            places[0] = points[node]
-            neighbours = pairs[own].sum(axis=1) - node
-            points[node] = places[_clutter(places, points, node, neighbours, pairs[~own]).argmin()]
+    for reach in np.geomspace(1.5, 0.15, int(np.clip(700 // len(points), 4, 30))):
+        steps = reach * rng.normal(size=(len(points), 24, 2)).view(complex)[..., 0]
+        steps[:, 0] = 0
+        move_nodes(points, pairs, steps, side)
     return points
 
 
-def _separate(points: _Points) -> _Points:
+def _separate(points: Points) -> Points:
     """Push apart the nodes that are too close, inside a square."""
+    from scipy.spatial import KDTree
+
     points, side = _in_square(points)
     for _ in range(60):
-        a, b = KDTree(_plane(points)).query_pairs(1.2 * _NODE_GAP, output_type="ndarray").T
+        a, b = KDTree(_plane(points)).query_pairs(1.2 * NODE_GAP, output_type="ndarray").T
         apart = points[a] - points[b] + 1e-9
-        push = 0.4 * (1.2 * _NODE_GAP / np.abs(apart) - 1) * apart
+        push = 0.4 * (1.2 * NODE_GAP / np.abs(apart) - 1) * apart
         np.add.at(points, a, push)
         np.subtract.at(points, b, push)
         points = points.real.clip(0, side) + 1j * points.imag.clip(0, side)
     return points
 
 
-def _in_square(points: _Points) -> tuple[_Points, float]:
+def _in_square(points: Points) -> tuple[Points, float]:
     """The points spread over a square that has room for them, and its side."""
     side = 1.3 * np.sqrt(len(points)) - 0.5
     return side * (_spread(points.real) + 1j * _spread(points.imag)), side
@@ -134,39 +123,7 @@ def _spread(values: Floats) -> Floats:
     return (ranks + (values - values.min()) / (np.ptp(values) + 1e-9)) / 2
 
 
-def _clutter(places: _Points, points: _Points, node: int, neighbours: Ints, rest: Ints) -> Floats:
-    """The cost of each place for `node`. `rest` lists the edges that do not touch it."""
-    here, ends = places[:, None], points[neighbours]
-    others = np.flatnonzero(np.arange(len(points)) != node)
-    a, b = points[rest.T]
-    start, end = here[:, None], ends[:, None]
-    crossed = (_side(a, b, start) * _side(a, b, end) < 0) & (
-        _side(start, end, a) * _side(start, end, b) < 0
-    )
-    grazed = _closeness(points[others], start, end) * (others != neighbours[:, None])
-    apart = np.abs(here - points[others])
-    return (
-        (30 * np.maximum(_NODE_GAP - apart, 0) ** 2 + 0.1 / (apart**2 + 0.1)).sum(axis=1)
-        + 10 * (_closeness(here, a, b).sum(axis=1) + grazed.sum(axis=(1, 2)))
-        + 2 * crossed.sum(axis=(1, 2))
-        + 0.25 * ((np.abs(here - ends) - 1.4) ** 2).sum(axis=1)
-    )
-
-
-def _side(a: _Points, b: _Points, point: _Points) -> Floats:
-    """Positive on the left of the line from a to b, and zero at its ends."""
-    along, to = b - a, point - a
-    return along.real * to.imag - along.imag * to.real
-
-
-def _closeness(point: _Points, a: _Points, b: _Points) -> Floats:
-    """2 on the segment from a to b, falling to 0 at a clear distance from it."""
-    share = ((point - a) / (b - a + 1e-9)).real.clip(0, 1)
-    near = np.maximum(1 - np.abs(point - a - share * (b - a)) / _EDGE_GAP, 0)
-    return 2 * near * near
-
-
-def _shelve(points: _Points, lonely: Ints) -> None:
+def _shelve(points: Points, lonely: Ints) -> None:
     """Put the `lonely` nodes in rows under the others."""
     if not len(lonely):
         return
