@@ -1,5 +1,6 @@
 """Putting estimates, draws and the truth into one notation, so that their marks can be compared."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from bayesnet.graphs.marginal import dag_to_mag
 from bayesnet.graphs.marks import ARROW, CIRCLE, NONE, TAIL, Marks
 from bayesnet.graphs.mixed import MixedGraph, as_mixed, both_ends, directed_edges, parent_lists
 from bayesnet.graphs.orientation import Rules, pag_of_mag, with_knowledge
-from bayesnet.graphs.pag import pag_marks
+from bayesnet.graphs.pag import pag_marks, pag_marks_of_each
 from bayesnet.posterior.sample import Sample
 
 # What a graph is. A DAG or a MAG stands for its class.
@@ -119,22 +120,41 @@ class Classes:
         draw, target, _ = np.nonzero(filled)
         source, target = parents[filled], target.astype(np.int16)
         near, far = np.full((2, len(draw)), TAIL, np.int8)
-        if notation.kind == CPDAG:
-            far[compelled_slots(parents, self.sample.intervention_targets)[filled]] = ARROW
-        if notation != (CPDAG, IGNORED):
-            ends = np.searchsorted(draw, np.arange(len(parents) + 1))
-            for lists, own in zip(parents, map(slice, ends, ends[1:]), strict=True):
-                a, b = source[own], target[own]
-                if notation.kind == PAG:
-                    marks = pag_marks(lists)
-                else:
-                    marks = np.zeros((len(lists), len(lists)), np.int8)
-                    marks[b, a], marks[a, b] = near[own], far[own]
-                marks = self._directed_by_knowledge(marks, notation)
-                near[own], far[own] = marks[b, a], marks[a, b]
+        targets = self.sample.intervention_targets if notation.kind == CPDAG else ()
+        far[compelled_slots(parents, targets)[filled]] = ARROW
         rising = source < target
         low, high = np.where(rising, (source, target), (target, source))
-        return DrawnEdges(draw, low, high, *np.where(rising, (near, far), (far, near)))
+        edges = DrawnEdges(draw, low, high, *np.where(rising, (near, far), (far, near)))
+        if notation != (CPDAG, IGNORED):
+            self._redraw(edges, notation)
+        return edges
+
+    def _redraw(self, edges: DrawnEdges, notation: Notation) -> None:
+        """Turn the marks of CPDAGs into those of `notation`, working each class out once."""
+        parents, size = self.sample.parents, len(self.sample.names)
+        draw, low, high, at_low, at_high = edges
+        codes = (low.astype(np.int64) * size + high) * 16 + 4 * at_low + at_high
+        # In this order, the draws of one class list the same edges in the same places.
+        order = np.argsort(draw * 16 * size**2 + codes, kind="stable")
+        codes, ends = codes[order], np.searchsorted(draw, np.arange(len(parents) + 1))
+        firsts: dict[bytes, int] = {}  # the first draw of each class
+        model = [
+            firsts.setdefault(codes[start:stop].tobytes(), number)
+            for number, (start, stop) in enumerate(pairwise(ends.tolist()))
+        ]
+        pags = pag_marks_of_each(parents[list(firsts.values())])
+        for first in firsts.values():
+            own = order[ends[first] : ends[first + 1]]
+            a, b = low[own], high[own]
+            if notation.kind == PAG:
+                marks = next(pags)
+            else:
+                marks = np.zeros((size, size), np.int8)
+                marks[b, a], marks[a, b] = at_low[own], at_high[own]
+            marks = self._directed_by_knowledge(marks, notation)
+            at_low[own], at_high[own] = marks[b, a], marks[a, b]
+        same = order[np.arange(len(order)) + (ends[model] - ends[:-1])[draw]]
+        at_low[order], at_high[order] = at_low[same], at_high[same]
 
     def _of_dag(self, edges: Flags, notation: Notation) -> Marks:
         parents, targets = parent_lists(edges), self.sample.intervention_targets

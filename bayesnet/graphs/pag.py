@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +17,8 @@ from bayesnet.graphs.orientation import pag_of_mag
 
 if TYPE_CHECKING:
     import networkx as nx
+
+_NODES_AT_ONCE = 128
 
 
 def dag_to_pag(
@@ -42,6 +44,18 @@ def pag_marks(parents: Parents) -> Marks:
     """The marks of the PAG of one DAG with no latent variables, given as parent lists."""
     edges = edge_matrix(parents).view(np.int8)
     return pag_of_mag(2 * edges + edges.T)
+
+
+def pag_marks_of_each(dags: Parents) -> Iterator[Marks]:
+    """`pag_marks` of each DAG. Small ones are taken side by side as one graph, which is quicker."""
+    _, size, slots = dags.shape
+    step = max(1, _NODES_AT_ONCE // size)
+    for first in range(0, len(dags), step):
+        batch = dags[first : first + step]
+        starts = size * np.arange(len(batch), dtype=np.int16)
+        joined = np.where(batch < 0, batch, batch + starts[:, None, None])
+        marks = pag_marks(joined.reshape(-1, slots))
+        yield from (marks[k : k + size, k : k + size] for k in starts.tolist())
 
 
 def mag_to_pag(mag: MixedGraph | nx.DiGraph) -> MixedGraph:
