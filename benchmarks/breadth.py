@@ -26,10 +26,10 @@ TOPICS = ("data", "scores", "methods", "features", "answers", "searches", "graph
 _ON_A_RESULT = ("features", "answers")
 _COMMAND = """
 import atexit, pathlib, sys
-from bayesnet.cli.main import main
+from bayesnet.cli.main import program
 from benchmarks.timing import peak_megabytes
 atexit.register(lambda: pathlib.Path("peak").write_text(str(peak_megabytes())))
-sys.exit(main())
+sys.exit(program())
 """
 
 Figures = dict[str, tuple[float, float]]  # seconds and megabytes, by job

@@ -1,5 +1,6 @@
 """The entry point: picks the command, and turns errors into messages and exit statuses."""
 
+import gc
 import os
 import sys
 import warnings
@@ -12,6 +13,15 @@ from bayesnet.cli.statuses import BAD_INPUT, BROKEN_PIPE, INTERRUPTED
 from bayesnet.cli.wording import flag, for_command
 
 _COMMANDS = ("sample", "pag", "compare", "report", "scores", "simulate")
+
+
+def program() -> int:
+    """`main`, in a process that does nothing else and so can start and end more quickly."""
+    # The libraries create a million objects, none of them garbage.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

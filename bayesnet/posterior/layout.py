@@ -72,8 +72,8 @@ def build_result(
     graphs = {"parents": ((*dims, "node", "slot"), parents)}
     ends = {"source": ("edge", labels[edges[:, 0]]), "target": ("edge", labels[edges[:, 1]])}
     groups = {
-        "posterior": xr.Dataset(posterior, coordinates(draws | edge), attrs),
-        "graphs": xr.Dataset(graphs, coordinates(draws | node)),
+        "posterior": xr.Dataset(posterior, coordinates(edge | draws), attrs),
+        "graphs": xr.Dataset(graphs, coordinates(node | draws)),
         "sample_stats": xr.Dataset(copies, coordinates(draws)),
         "constant_data": xr.Dataset(ends, coordinates(edge)),
     }
@@ -99,19 +99,15 @@ def coordinates(indexed: Mapping[str, PandasIndex], **others: Any) -> xr.Coordin
 def wrap_groups(groups: Mapping[str, xr.Dataset], attrs: Mapping[Any, Any] | None = None) -> Result:
     """Put datasets into the container that the installed ArviZ works on."""
     if _arviz_uses_trees():
-        return tree_of(groups, attrs)
+        # `DataTree.from_dict` would copy every group twice more.
+        tree = xr.DataTree()
+        tree.attrs = dict(attrs or {})
+        tree.children = {name: xr.DataTree(group) for name, group in groups.items()}
+        return tree
     import arviz
 
     container: Any = arviz.InferenceData
     return container(attrs=attrs, **groups)
-
-
-def tree_of(groups: Mapping[str, xr.Dataset], attrs: Mapping[Any, Any] | None) -> xr.DataTree:
-    """The same as `DataTree.from_dict`, which would copy every group twice more."""
-    tree = xr.DataTree()
-    tree.attrs = dict(attrs or {})
-    tree.children = {name: xr.DataTree(group) for name, group in groups.items()}
-    return tree
 
 
 def groups_of(idata: Result) -> dict[str, xr.Dataset]:

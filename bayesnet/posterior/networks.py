@@ -1,11 +1,14 @@
 """Draws as networkx graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from bayesnet.arrays import Parents
+
+_BATCH = 64  # draws whose edges are looked up together
 
 
 class Dags(Sequence[Any]):
@@ -19,17 +22,26 @@ class Dags(Sequence[Any]):
         return len(self._parents)
 
     def __getitem__(self, index: int | slice) -> Any:
-        import networkx as nx
-
         lists = self._parents[index]
         if isinstance(index, slice):
             return Dags(self._names.tolist(), lists)
-        targets, slots = np.nonzero(lists >= 0)
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self._names)
-        sources = self._names[lists[targets, slots]]
-        graph.add_edges_from(zip(sources, self._names[targets], strict=True))
-        return graph
+        return next(self._build(lists[None]))
+
+    def __iter__(self) -> Iterator[Any]:
+        for start in range(0, len(self), _BATCH):
+            yield from self._build(self._parents[start : start + _BATCH])
+
+    def _build(self, parents: Parents) -> Iterator[Any]:
+        import networkx as nx
+
+        draws, targets, slots = np.nonzero(parents >= 0)
+        sources, names = parents[draws, targets, slots], self._names.tolist()
+        edges = zip(self._names[sources].tolist(), self._names[targets].tolist(), strict=True)
+        for count in np.bincount(draws, minlength=len(parents)).tolist():
+            graph = nx.DiGraph()
+            graph.add_nodes_from(names)
+            graph.add_edges_from(islice(edges, count))
+            yield graph
 
     def __repr__(self) -> str:
         return f"<{len(self)} DAGs on {len(self._names)} variables>"

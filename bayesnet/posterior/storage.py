@@ -26,15 +26,17 @@ def save(idata: Result, path: str | os.PathLike[str]) -> None:
     ValueError
         If `idata` is not a result, or `path` cannot be written.
     """
+    import h5netcdf
+
     settings_of(idata)
-    groups = {f"/{name}": group.drop_encoding() for name, group in groups_of(idata).items()}
-    encoding = {
-        name: {key: _COMPRESSION for key, x in group.items() if x.ndim and x.dtype.kind in "iuf"}
-        for name, group in groups.items()
-    }
-    tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=idata.attrs), **groups})
-    with replacing(path) as partial:
-        tree.to_netcdf(partial, engine="h5netcdf", encoding=encoding)
+    groups = [(None, xr.Dataset(attrs=idata.attrs)), *groups_of(idata).items()]
+    # `to_netcdf` does the same, but first spends half a second importing Dask if it is installed.
+    with replacing(path) as partial, h5netcdf.File(partial, "w") as file:
+        for name, group in groups:
+            numeric = [key for key, x in group.items() if x.ndim and x.dtype.kind in "iuf"]
+            store = xr.backends.H5NetCDFStore(file, name, mode="w")
+            plain = group.drop_encoding().load()
+            plain.dump_to_store(store, encoding=dict.fromkeys(numeric, _COMPRESSION))
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -59,7 +61,7 @@ def load(path: str | os.PathLike[str]) -> Result:
     if not file.is_file():
         raise ValueError(f"Cannot read {path}: there is no such file.")
     try:
-        with xr.open_datatree(file, engine="h5netcdf", phony_dims="sort") as tree:
+        with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as tree:
             settings_of(tree)
             groups = groups_of(tree.load())
     except (OSError, KeyError, RuntimeError) as error:
