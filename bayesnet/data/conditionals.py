@@ -79,11 +79,13 @@ class Regression(Conditional):
         count = len(self.linear) + 1
         sizes = moments[:, 0, 0]
         means = moments[:, 0] / np.maximum(sizes, 1e-300)[:, None]
-        means[sizes == 0] = moments[:, 0].sum(axis=0) / sizes.sum()
+        occupied, total = np.count_nonzero(sizes), sizes.sum()
+        if occupied < len(sizes):
+            means[sizes == 0] = moments[:, 0].sum(axis=0) / total
         scatter = moments - means[:, :, None] * moments[:, None, 0]
         # The prior is a few observations about each group's mean, scattered as in all groups.
-        pooled = scatter.sum(axis=0) / max(sizes.sum() - (sizes > 0).sum(), 1)
-        pooled += _LEAST_VARIANCE * np.eye(count + 1)
+        pooled = scatter.sum(axis=0) / max(total - occupied, 1)
+        pooled.flat[:: count + 2] += _LEAST_VARIANCE
         borrowed = self._borrowed(sizes)
         prior = borrowed[:, None, None] * (pooled + means[:, :, None] * means[:, None, :])
         return np.linalg.cholesky(moments + prior), np.maximum(sizes + borrowed - count, 2)
@@ -109,13 +111,13 @@ class Regression(Conditional):
             )
         return sums
 
-    def _residuals(self, rows: Ints) -> tuple[Floats, Ints]:
+    def _residuals(self, rows: Ints) -> tuple[Floats, Ints | int]:
         values = self.table.values
-        groups = self.table.contexts(self.grouping, rows)
+        groups = self.table.contexts(self.grouping, rows) if self.grouping else 0
         coefficients = self.coefficients[groups].T
-        residuals = values[self.child, rows] - coefficients[0]
-        for parent, slopes in zip(self.linear, coefficients[1:], strict=True):
-            residuals -= slopes * values[parent, rows]
+        residuals = values[self.child][rows] - coefficients[0]
+        for place, parent in enumerate(self.linear, 1):
+            residuals -= coefficients[place] * values[parent][rows]
         return residuals, groups
 
     def log_density(self, rows: Ints) -> Floats:

@@ -47,12 +47,14 @@ class Gains:
         fit = self._continuous if table.continuous[child] else self._categorical
         likelihood, parameters, better, more = fit(child, parents, self._candidates(child, parents))
         if table.continuous[child] and not table.continuous.all():
+            better[parents] = np.nan
             ranked = np.argsort(more - better)[:_REFITTED]
             gain = np.full(size, np.nan)
             for node in (*parents, *ranked[better[ranked] > more[ranked]].tolist()):
                 gain[node] = self._by_group(child, [it for it in parents if it != node], node)
         else:
-            for parent in parents:
+            # `_continuous` has given each linear parent's share already.
+            for parent in table.split(child, parents)[0]:
                 rest = [node for node in parents if node != parent]
                 without = fit(child, rest, np.empty(0, dtype=np.int64))
                 better[parent], more[parent] = likelihood - without[0], parameters - without[1]
@@ -132,6 +134,9 @@ class Gains:
             explained[others] = np.add.reduceat((sums**2 / (counts + _TINY)).sum(axis=1), starts)
             more[others] = np.add.reduceat((counts > 0).sum(axis=1), starts) - (sizes > 0).sum()
         better = -n / 2 * np.log(np.maximum(1 - explained / left, _TINY / left))
+        # Dropping a parent adds this much to the residual sum of squares.
+        lost = slopes[:, family[-1]] ** 2 / inverse.diagonal()
+        better[linear] = n / 2 * np.log(np.maximum(covariances[family[-1]] + lost, _TINY) / left)
         return -n / 2 * math.log(left), count + int((sizes > 0).sum()), better, more
 
     def _within(

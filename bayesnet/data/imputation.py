@@ -132,8 +132,8 @@ def _sweep(
             redraw(table, node, rows, touching[node], rng)
 
 
-def _log_density(factors: list[Conditional], rows: Ints) -> Floats:
-    return np.sum([factor.log_density(rows) * factor.active[rows] for factor in factors], axis=0)
+def _log_density(factors: list[Conditional], rows: Ints) -> Floats | float:
+    return sum(factor.log_density(rows) * factor.active[rows] for factor in factors)
 
 
 def _redraw_levels(
@@ -142,7 +142,7 @@ def _redraw_levels(
     """Take the level with the highest log density plus Gumbel noise, which is a Gibbs draw."""
     best, chosen = np.full(len(rows), -np.inf), np.zeros(len(rows))
     for level in range(table.arity[node]):
-        table.codes[node, rows] = level
+        table.codes[node][rows] = level
         noisy = _log_density(factors, rows) + rng.gumbel(size=len(rows))
         chosen[noisy > best] = level
         best = np.maximum(best, noisy)
@@ -155,8 +155,9 @@ def _redraw_numbers(
     """Draw from the product of the Gaussian factors, and let the categorical children accept."""
     gaussian = [factor for factor in factors if isinstance(factor, Regression)]
     others = [factor for factor in factors if not isinstance(factor, Regression)]
-    precision, slope = np.sum([it.curvature_and_slope(node, rows) for it in gaussian], axis=0)
-    old, before = table.values[node, rows], _log_density(others, rows)
+    terms = [it.curvature_and_slope(node, rows) for it in gaussian]
+    precision, slope = map(sum, zip(*terms, strict=True))
+    old, before = table.values[node][rows], _log_density(others, rows)
     new = old + slope / precision + rng.standard_normal(len(rows)) / np.sqrt(precision)
     table.put(node, rows, new)
     if others:

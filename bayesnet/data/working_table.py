@@ -63,8 +63,8 @@ class WorkingTable:
     def put(self, node: int, rows: Ints | slice, values: Floats) -> None:
         """Set some values of one variable."""
         cuts = self.cuts[node]
-        self.values[node, rows] = values
-        self.codes[node, rows] = values if cuts is None else np.searchsorted(cuts, values)
+        self.values[node][rows] = values
+        self.codes[node][rows] = values if cuts is None else cuts.searchsorted(values)
 
     def split(self, child: int, parents: list[int]) -> tuple[list[int], list[int]]:
         """The parents that act as groups, and those that act linearly."""
@@ -76,7 +76,7 @@ class WorkingTable:
         context = np.zeros(len(self.weights[rows]), dtype=np.int64)
         for node in parents:
             context *= self.arity[node]
-            context += self.codes[node, rows]
+            context += self.codes[node][rows]
         return context
 
     def natural_rows(self, node: int) -> Ints | slice:
