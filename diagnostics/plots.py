@@ -10,14 +10,12 @@ from matplotlib.ticker import MaxNLocator
 
 from bayesnet.diagnostics.plots_graph import draw_graph
 from bayesnet.diagnostics.plots_style import SHADES, finish, new_axes
+from bayesnet.diagnostics.traces import AGREEMENT_TEXTS, NEAR, TRACE_TEXTS, agreement, traces
 from bayesnet.graphs.labels import short
 from bayesnet.options import check_probability
 from bayesnet.posterior import features
-from bayesnet.posterior.bit_kernels import EDGE
-from bayesnet.posterior.layout import Result, parents_of
+from bayesnet.posterior.layout import Result
 from bayesnet.posterior.sample import Sample
-from bayesnet.posterior.summaries import comparable_scores
-from bayesnet.posterior.timeline import Timeline
 
 _FEATURES = {
     "edge": features.edge_probabilities,
@@ -101,10 +99,11 @@ def plot_heatmap(
     ax.set_yticks(ticks, names, **style)
     ax.set(xlabel="target", ylabel="source")
     if size <= 15:
+        cell: dict[str, Any] = {"ha": "center", "va": "center", "size": 7, "in_layout": False}
         for source, target in np.argwhere(values >= 0.05):
             value = values[source, target]
             colour = "white" if value > 0.55 else "black"
-            ax.text(target, source, f"{value:.2f}", ha="center", va="center", size=7, c=colour)
+            ax.text(target, source, f"{value:.2f}", c=colour, **cell)
     subject = feature.replace("markov_blanket", "Markov-blanket")
     return finish(ax, f"{subject.capitalize()} probabilities", converged)
 
@@ -126,18 +125,16 @@ def plot_trace(idata: Result, *, ax: Axes | None = None) -> Axes:
     """
     converged = Sample.of(idata, warn=False).converged
     ax = ax or new_axes(8, 3.5)
-    for chain, scores in zip(_chain_names(idata), comparable_scores(idata), strict=True):
-        window = max(1, len(scores) // 25)
+    for name, scores, centres, means in traces(idata):
         (line,) = ax.plot(scores, linewidth=0.5, alpha=0.25, rasterized=len(scores) > 2000)
-        means = np.convolve(scores, np.full(window, 1 / window), "valid")
-        draws = np.arange(len(means)) + (window - 1) / 2
-        ax.plot(draws, means, color=line.get_color(), zorder=3, label=chain)
-    ax.set(xlabel="draw", ylabel="log score + log prior")
+        ax.plot(centres, means, color=line.get_color(), zorder=3, label=name)
+    title, across, up = TRACE_TEXTS
+    ax.set(xlabel=across, ylabel=up)
     ax.margins(x=0)
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.ticklabel_format(axis="y", style="plain", useOffset=False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
-    return finish(ax, "Score of each draw", converged)
+    return finish(ax, title, converged)
 
 
 def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
@@ -156,26 +153,21 @@ def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     sample = Sample.of(idata, warn=False)
-    groups, edges, own = _frequencies(idata)
-    others = (own.sum(axis=0) - own) / (len(own) - 1)
+    groups, others, own, named = agreement(idata)
     ax = ax or new_axes(5.5, 5.5)
-    ax.fill_between([0, 1], [-0.1, 0.9], [0.1, 1.1], color="0.93", label="within 0.1")
+    ax.fill_between(
+        [0, 1], [-NEAR, 1 - NEAR], [NEAR, 1 + NEAR], color="0.93", label=f"within {NEAR}"
+    )
     ax.plot([0, 1], [0, 1], color="0.6", linewidth=0.8, zorder=1)
     for group, x, y in zip(groups, others, own, strict=True):
         ax.scatter(x, y, s=16, alpha=0.7, linewidths=0, label=group, rasterized=len(x) > 2000)
-    gaps = np.abs(own - others)
-    named: list[tuple[float, float]] = []
-    for edge in np.argsort(-gaps.max(axis=0))[:50]:
-        chain = gaps[:, edge].argmax()
-        x, y = others[chain, edge], own[chain, edge]
-        crowded = any(abs(x - a) < 0.45 and abs(y - b) < 0.04 for a, b in named)
-        if gaps[chain, edge] > 0.1 and len(named) < 6 and not crowded:
-            named.append((x, y))
-            _name_point(ax, " → ".join(map(short, sample.labels(edges[edge]))), x, y)
+    for point in named:
+        _name_point(ax, *point)
+    title, across, up = AGREEMENT_TEXTS
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
-    ax.set(xlabel="its frequency in the other chains", ylabel="an edge's frequency in one chain")
+    ax.set(xlabel=across, ylabel=up)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
-    return finish(ax, "Chain against chain", sample.converged)
+    return finish(ax, title, sample.converged)
 
 
 def _name_point(ax: Axes, text: str, x: float, y: float) -> None:
@@ -192,27 +184,3 @@ def _matrix(idata: Result, feature: str, nodes: Any) -> tuple[xr.DataArray, bool
     if not kept:
         raise ValueError("nodes must name at least one variable.")
     return _FEATURES[feature](idata)[kept, kept], sample.converged
-
-
-def _chain_names(idata: Result) -> list[str]:
-    return [f"chain {chain}" for chain in np.atleast_1d(idata["posterior"]["chain"])]
-
-
-def _frequencies(idata: Result) -> tuple[list[str], Any, Any]:
-    """The names of the chains, the edges that are not rare in all, and (chain, edge) shares."""
-    parents = parents_of(idata)
-    chains, draws = parents.shape[:2]
-    if chains * draws < 2:
-        raise ValueError("It takes at least two draws to compare chains.")
-    groups = _chain_names(idata) if chains > 1 else ["first half", "second half"]
-    timeline = Timeline.of(chains, draws)
-    owner = np.arange(timeline.total) * len(groups) // timeline.total
-    masks = timeline.pack_events(owner, np.arange(timeline.total), len(groups))
-    edges, shares = [], []
-    for pairs, bits in timeline.pack_pairs(parents, EDGE):
-        counts = np.array([np.bitwise_count(bits & mask).sum(axis=1) for mask in masks])
-        share = counts / np.bincount(owner)[:, None]
-        kept = share.max(axis=0) >= 0.01
-        edges.append(pairs[kept])
-        shares.append(share[:, kept])
-    return groups, np.concatenate(edges), np.concatenate(shares, axis=1)

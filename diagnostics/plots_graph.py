@@ -9,12 +9,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from bayesnet.arrays import Floats, Ints
+from bayesnet.diagnostics.looks import LABELLED_UP_TO, line_style
 from bayesnet.diagnostics.plots_nodes import between, draw_nodes
 from bayesnet.diagnostics.plots_style import SHADES, new_axes
 from bayesnet.graphs.labels import fold
 from bayesnet.graphs.layout import label_positions, node_positions
-
-LABELLED_UP_TO = 40  # edges
 
 
 def draw_graph(
@@ -62,20 +61,11 @@ def _draw_edge(ax: Axes, style: dict[str, Any], directed: bool) -> None:
     ax.add_patch(FancyArrowPatch(arrowstyle="-", **style))
 
 
-def line_style(chance: float) -> dict[str, Any]:
-    """How an adjacency of this probability is drawn."""
-    return {
-        "color": SHADES(0.3 + 0.65 * chance),
-        "linewidth": 0.6 + 1.6 * chance**2,
-        "linestyle": "-" if chance > 0.5 else (0, (4, 3)),
-    }
-
-
 def _label_edges(ax: Axes, places: Floats, pairs: Ints, adjacency: Floats, font: float) -> None:
     box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
     for pair, (x, y) in zip(pairs, label_positions(places, pairs), strict=True):
         text = f"{adjacency[*pair]:.2f}"
-        ax.text(x, y, text, ha="center", va="center", size=font, c="0.2", bbox=box)
+        ax.text(x, y, text, ha="center", va="center", size=font, c="0.2", bbox=box, in_layout=False)
 
 
 def _add_legend(ax: Axes, threshold: float, direction: float) -> None:

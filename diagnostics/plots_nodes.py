@@ -20,6 +20,7 @@ def draw_nodes(ax: Axes, names: Sequence[str], places: Floats, font: float) -> l
         ax.text(x, y, name, bbox=box, zorder=4, color="black", **style)
         # A box gets its size only when it is drawn, so a clear copy is drawn before the edges.
         copy = ax.text(x, y, name, bbox=box | {"alpha": 0}, alpha=0, zorder=0, **style)
+        copy.set_in_layout(False)
         outlines.append(copy.get_bbox_patch())
     return outlines
 

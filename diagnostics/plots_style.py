@@ -3,6 +3,8 @@
 import matplotlib as mpl
 from matplotlib.axes import Axes
 
+from bayesnet.diagnostics.looks import marked_title
+
 SHADES = mpl.colormaps["Blues"]
 
 
@@ -15,8 +17,6 @@ def new_axes(width: float, height: float) -> Axes:
 
 def finish(ax: Axes, title: str, converged: bool) -> Axes:
     """Give the plot its title, which carries the mark of a run that has not converged."""
-    if converged:
-        ax.set_title(title)
-    else:
-        ax.set_title(f"{title} (NOT CONVERGED)", color="firebrick")
+    text, colour = marked_title(title, converged)
+    ax.set_title(text, {"color": colour} if colour else {})
     return ax

@@ -14,7 +14,7 @@ import pandas as pd
 from bayesnet import __version__
 from bayesnet.diagnostics.comparison import Comparison, stored_comparison
 from bayesnet.diagnostics.comparison_text import as_html
-from bayesnet.diagnostics.plots_graph import LABELLED_UP_TO
+from bayesnet.diagnostics.looks import LABELLED_UP_TO
 from bayesnet.diagnostics.report_figures import (
     DIRECTION,
     THRESHOLD,

@@ -3,21 +3,17 @@
 import io
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import style
-from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 
 from bayesnet.diagnostics.comparison import Comparison
 from bayesnet.diagnostics.comparison_text import notable_rows
-from bayesnet.diagnostics.plots import plot_chains, plot_trace
-from bayesnet.diagnostics.plots_graph import line_style
-from bayesnet.diagnostics.plots_style import finish
+from bayesnet.diagnostics.looks import line_style, marked_title
+from bayesnet.diagnostics.report_charts import agreement_chart, trace_chart
+from bayesnet.diagnostics.traces import AGREEMENT_TEXTS, TRACE_TEXTS, agreement, traces
 from bayesnet.graphs.labels import fold, short
 from bayesnet.graphs.layout import node_positions
 from bayesnet.graphs.marks import ARROW, TAIL
@@ -47,7 +43,7 @@ def _link(row: Any, numbers: dict[str, int]) -> Link:
         source,
         target,
         (TAIL, ARROW if row.forward >= DIRECTION * row.adjacency else TAIL),
-        colour=to_hex(line["color"]),
+        colour=line["color"],
         width=0.4 + 1.1 * line["linewidth"],
         dashed=line["linestyle"] != "-",
         label=f"{row.adjacency:.2f}",
@@ -59,16 +55,16 @@ def trace_figures(idata: Result, converged: bool) -> str:
     """The score of each draw, and each chain against the others."""
     figures = [
         _figure(
-            lambda ax: finish(plot_trace(idata, ax=ax), "Score of each draw", converged),
-            (9, 3.2),
+            trace_chart(traces(idata), converged),
+            marked_title(TRACE_TEXTS[0], converged)[0],
             "Every draw is faint and a running mean is bold. The chains of a converged run "
             "overlap and have no trend.",
         )
     ]
     if log_score_of(idata).size > 1:
         chains = _figure(
-            lambda ax: finish(plot_chains(idata, ax=ax), "Chain against chain", converged),
-            (6, 4.5),
+            agreement_chart(agreement(idata), converged),
+            marked_title(AGREEMENT_TEXTS[0], converged)[0],
             "Each point is an edge in one chain. The points of a converged run lie along the "
             "diagonal; any that are far from it are named.",
         )
@@ -78,25 +74,26 @@ def trace_figures(idata: Result, converged: bool) -> str:
 
 def comparison_figure(comparison: Comparison) -> str:
     """The comparison's own plot, in which the disagreements are coloured."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
     pairs = notable_rows(comparison, _COMPARED_PAIRS)[0].index.nunique()
+    inches = max(9, 5 + 1.2 * len(comparison.estimates)), 2 + 0.2 * pairs
+    image = io.StringIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(inches, layout="constrained")
+        ax = comparison.plot(_COMPARED_PAIRS, ax=figure.subplots())
+        figure.savefig(image, format="svg", metadata={"Date": None})
     return _figure(
-        lambda ax: comparison.plot(_COMPARED_PAIRS, ax=ax),
-        (max(9, 5 + 1.2 * len(comparison.estimates)), 2 + 0.2 * pairs),
+        image.getvalue(),
+        ax.get_title(),
         "Marks are read from the first variable to the second. A circle (o) is an end that the "
         "search left open, and a dot means no edge. Colour shows where a graph and the posterior "
         "differ.",
     )
 
 
-def _figure(draw: Callable[[Axes], object], inches: tuple[float, float], caption: str) -> str:
-    image = io.BytesIO()
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(inches, layout="constrained")
-        draw(ax := figure.subplots())
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    source = f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
-    return (
-        f'<figure><img alt="{ax.get_title()}" src="{source}">'
-        f"<figcaption>{caption}</figcaption></figure>"
-    )
+def _figure(svg: str, title: str, caption: str) -> str:
+    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    return f'<figure><img alt="{title}" src="{source}"><figcaption>{caption}</figcaption></figure>'

@@ -14,7 +14,10 @@ import bayesnet as bn
 from bayesnet.cli.main import main
 from bayesnet.diagnostics import report as reporting
 from bayesnet.diagnostics.comparison import with_comparison
+from bayesnet.diagnostics.report_charts import trace_chart
+from bayesnet.diagnostics.traces import Trace
 from bayesnet.graphs.layout import node_positions
+from tests import test_convergence
 from tests.browser import inspect_page, needs_browser
 from tests.handmade import result_of, wandering
 
@@ -266,3 +269,22 @@ def test_in_a_browser_the_table_sorts_and_searches(browsed):
     targets = list(dict.fromkeys(row[1] for row in by_target))
     assert targets.index("x10") == targets.index("x9") + 1
     assert browsed["searched"] == [row for row in by_target if NAMES[3] in row[:2]] != []
+
+
+def test_a_long_trace_keeps_its_extremes_in_a_small_picture():
+    scores = np.zeros(100_000)
+    scores[[31_416, 77_777]] = 10, -10
+    chart = trace_chart([Trace("chain 0", scores, np.arange(2.0), np.zeros(2))], converged=True)
+    path = ElementTree.fromstring(chart).find(".//{*}path").get("d")
+    x, y = np.array(path[1:].split(), float).reshape(-1, 2).T
+    assert len(chart) < 30_000
+    assert x[[y.argmin(), y.argmax()]] / x.max() == pytest.approx([0.314, 0.778], abs=0.005)
+    ticks = {x.text: float(x.get("y")) for x in ElementTree.fromstring(chart).findall("{*}text")}
+    assert ticks["10"] - y.min() == pytest.approx(ticks["\N{MINUS SIGN}10"] - y.max(), abs=0.2)
+
+
+def test_the_chart_of_the_chains_names_their_disagreement_as_text():
+    names = ["<b>&", *"bcde", "f"]
+    with pytest.warns(bn.ConvergenceWarning):
+        page = bn.report(result_of(test_convergence.stuck(), names, converged=False))
+    assert "<b>& → f" in pictures(page)[1]
