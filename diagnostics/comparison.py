@@ -28,9 +28,6 @@ from bayesnet.options import check_probability
 from bayesnet.posterior.bit_kernels import ADJACENCY, EDGE
 from bayesnet.posterior.layout import Result, groups_of, names_of, wrap_groups
 from bayesnet.posterior.sample import Sample
-from bayesnet.search.bfci_result import BfciResult
-from bayesnet.search.boss_graph import ScoredDag
-from bayesnet.search.pc import PcResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -286,12 +283,19 @@ def _named(given: Any) -> dict[str, Any]:
 
 
 def _default_name(graph: Any) -> str:
-    if isinstance(graph, BfciResult):
-        return "BfciScoreCheck" if graph.settings["use_score_check"] else "Bfci"
-    return {PcResult: "PC", ScoredDag: "BOSS"}.get(type(graph)) or _kind(graph)
+    return _origin(graph)[0] or _kind(graph)
 
 
 def _kind(graph: Any) -> str:
-    """Our own searches say what they return, even where the marks would not tell."""
-    known = {BfciResult: PAG, PcResult: CPDAG, ScoredDag: DAG}
-    return known.get(type(graph)) or kind_of(as_mixed(graph))
+    return _origin(graph)[1] or kind_of(as_mixed(graph))
+
+
+def _origin(graph: Any) -> tuple[str, str]:
+    """Which of our searches found a graph, if any, and its kind, which the marks may not tell."""
+    from bayesnet.search.bfci_result import BfciResult
+    from bayesnet.search.boss_graph import ScoredDag
+    from bayesnet.search.pc import PcResult
+
+    if isinstance(graph, BfciResult):
+        return "BfciScoreCheck" if graph.settings["use_score_check"] else "Bfci", PAG
+    return {PcResult: ("PC", CPDAG), ScoredDag: ("BOSS", DAG)}.get(type(graph), ("", ""))

@@ -13,7 +13,7 @@ import xarray as xr
 
 import bayesnet as bn
 from bayesnet.files import check_writable
-from bayesnet.posterior.layout import groups_of, names_of, resume_arrays, settings_of
+from bayesnet.posterior.layout import groups_of, names_of, resume_arrays, settings_of, wrap_groups
 from tests.handmade import result_of, wandering
 
 ODD_NAMES = ["a -> b", "a", r"$\x$", "b -> a", "größe/β", "", "NA", "chain"]
@@ -188,3 +188,13 @@ def test_other_files_are_refused(result, tmp_path):
     for name, words in reasons.items():
         with pytest.raises(ValueError, match=f"{name}.*{words}"):
             bn.load(tmp_path / name)
+
+
+def test_a_group_that_the_user_added_is_saved_whole(tmp_path):
+    days = np.array(["2020-01-01", "2021-06-30"], "datetime64[ns]")
+    extra = xr.Dataset({"kept": ("day", [True, False]), "mean": 1.5}, {"day": days}, {"by": "me"})
+    groups = groups_of(result_of(wandering(draws=20))) | {"observed_data": extra}
+    bn.save(wrap_groups(groups, {"title": "A run"}), tmp_path / "run.nc")
+    loaded = bn.load(tmp_path / "run.nc")
+    assert loaded.attrs == {"title": "A run"}
+    xr.testing.assert_identical(groups_of(loaded)["observed_data"], extra)

@@ -73,7 +73,6 @@ def run(args: Namespace) -> int:
     from bayesnet.graphs.files import read_graph
     from bayesnet.posterior.layout import names_of
     from bayesnet.posterior.sample import verdict_shown
-    from bayesnet.samplers.api import sample
 
     given = {path: read_graph(path) for path in args.estimate}
     truth = None if args.truth is None else read_graph(args.truth)
@@ -83,6 +82,8 @@ def run(args: Namespace) -> int:
     found, notes = ({}, []) if given and not args.search else _search(dataset, options, args)
     with verdict_shown():
         if idata is None:
+            from bayesnet.samplers.api import sample
+
             idata = sample(dataset, **(options | sampler_options(args)))
         comparison = compare(idata, found | given, truth, threshold=args.threshold)
     comparison, verdict = replace(comparison, notes=tuple(notes)), check(idata)

@@ -54,46 +54,48 @@ def build_result(
     edges = _traced_edges(parents)
     labels = np.array(names, dtype=object)
     dims = ("chain", "draw")
-    draws = indexes(**dict(zip(dims, map(np.arange, log_score.shape), strict=True)))
-    edge, node = indexes(edge=edge_labels(names, edges)), indexes(node=labels)
+    stats = {"lp": (dims, log_score), "acceptance_rate": (dims, acceptance), **(extra_stats or {})}
+    variables: dict[str, dict[str, Any]] = {
+        "posterior": {
+            "has_edge": ((*dims, "edge"), edge_presence(parents, edges)),
+            "n_edges": (dims, n_edges),
+            "log_score": (dims, log_score.copy()),
+        },
+        "graphs": {"parents": ((*dims, "node", "slot"), parents)},
+        "sample_stats": {name: (axes, np.array(values)) for name, (axes, values) in stats.items()},
+        "constant_data": {
+            "source": ("edge", labels[edges[:, 0]]),
+            "target": ("edge", labels[edges[:, 1]]),
+        },
+    }
+    if resume:
+        variables["resume"] = {"state": _pack(resume)}
+    chain, draw = map(np.arange, log_score.shape)
+    coords = coordinates(edge=edge_labels(names, edges), node=labels, chain=chain, draw=draw)
+    # Cutting one dataset into groups is quicker than building each.
+    whole = xr.Dataset({k: x for group in variables.values() for k, x in group.items()}, coords)
+    groups = {name: whole[list(group)] for name, group in variables.items()}
     header = {"format_version": FORMAT_VERSION, "settings": settings}
-    attrs = {
+    groups["posterior"].attrs = {
         "inference_library": "bayesnet",
         "inference_library_version": __version__,
         _ATTRIBUTE: json.dumps(header, default=lambda value: value.tolist()),
     }
-    posterior = {
-        "has_edge": ((*dims, "edge"), edge_presence(parents, edges)),
-        "n_edges": (dims, n_edges),
-        "log_score": (dims, log_score.copy()),
-    }
-    stats = {"lp": (dims, log_score), "acceptance_rate": (dims, acceptance), **(extra_stats or {})}
-    copies = {name: (axes, np.array(values)) for name, (axes, values) in stats.items()}
-    graphs = {"parents": ((*dims, "node", "slot"), parents)}
-    ends = {"source": ("edge", labels[edges[:, 0]]), "target": ("edge", labels[edges[:, 1]])}
-    groups = {
-        "posterior": xr.Dataset(posterior, coordinates(edge | draws), attrs),
-        "graphs": xr.Dataset(graphs, coordinates(node | draws)),
-        "sample_stats": xr.Dataset(copies, coordinates(draws)),
-        "constant_data": xr.Dataset(ends, coordinates(edge)),
-    }
-    if resume:
-        groups["resume"] = _pack(resume)
     return wrap_groups(groups)
 
 
-def indexes(**labels: NDArray[Any]) -> dict[str, PandasIndex]:
-    """An index for each dimension. Left to xarray, guessing the types takes most of the time."""
-    return {
-        dim: PandasIndex(pd.Index(values, values.dtype, name=dim), dim, values.dtype)
-        for dim, values in labels.items()
+def coordinates(**given: Any) -> xr.Coordinates:
+    """Labels for dimensions, and other coordinates as (dimensions, values).
+
+    The indexes are made here because xarray would spend longer guessing their types.
+    """
+    indexes = {
+        dim: PandasIndex(pd.Index(labels, labels.dtype, copy=False, name=dim), dim, labels.dtype)
+        for dim, labels in given.items()
+        if isinstance(labels, np.ndarray)
     }
-
-
-def coordinates(indexed: Mapping[str, PandasIndex], **others: Any) -> xr.Coordinates:
-    """Coordinates from `indexes`, followed by any that have no index."""
-    labels = {dim: index.create_variables()[dim] for dim, index in indexed.items()}
-    return xr.Coordinates(labels | others, indexed)
+    labelled = {dim: index.create_variables()[dim] for dim, index in indexes.items()}
+    return xr.Coordinates(given | labelled, indexes)
 
 
 def wrap_groups(groups: Mapping[str, xr.Dataset], attrs: Mapping[Any, Any] | None = None) -> Result:
@@ -227,7 +229,7 @@ def _traced_edges(parents: Parents) -> Ints:
     return edges[kept[np.argsort(-share[kept], kind="stable")]]
 
 
-def _pack(arrays: Mapping[str, NDArray[Any]]) -> xr.Dataset:
+def _pack(arrays: Mapping[str, NDArray[Any]]) -> xr.Variable:
     """One variable of bytes: netCDF would change some types and shapes, and is slow with many."""
     contents, buffer = [], bytearray()
     for name, values in arrays.items():
@@ -235,4 +237,4 @@ def _pack(arrays: Mapping[str, NDArray[Any]]) -> xr.Dataset:
         contents.append((name, array.dtype.str, array.shape, len(buffer)))
         buffer += array.tobytes()
     attrs = {"contents": json.dumps(contents)}
-    return xr.Dataset({"state": ("byte", np.frombuffer(buffer, np.uint8), attrs)})
+    return xr.Variable("byte", np.frombuffer(buffer, np.uint8), attrs)

@@ -17,7 +17,6 @@ from bayesnet.data.wording import listing
 from bayesnet.posterior.layout import (
     Result,
     coordinates,
-    indexes,
     names_of,
     parents_of,
     settings_of,
@@ -139,7 +138,7 @@ class Sample:
                 mean[*cells.T], error[*cells.T] = mixing.mean, mixing.total_error
         dims = ("source", "target")
         labels = self.labels(...)
-        coords = coordinates(indexes(source=labels, target=labels), mcse=(dims, error))
+        coords = coordinates(source=labels, target=labels, mcse=(dims, error))
         return xr.DataArray(mean, coords, dims, name, {"converged": int(self.converged)})
 
     def table(self, columns: dict[str, Any], by: str = "probability") -> pd.DataFrame:
