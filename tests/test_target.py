@@ -175,10 +175,10 @@ def test_pruning_guesses_only_hopeless_sets():
 def test_two_families_that_share_a_slot_are_both_kept():
     calls = []
     score = bn.CustomScore(lambda name, parents: calls.append(parents) or 0.0)
-    scorer = build_target(score.fit(gaussian_frame())).scorer()
+    target = build_target(score.fit(gaussian_frame()))
     for pair in itertools.combinations(subsets([1, 2, 3]), 2):
         calls.clear()
-        weigh(scorer._replace(cache=new_cache(6, 2)), 0, pair * 5)
+        weigh(target.scorer()._replace(cache=new_cache(6, 2)), 0, pair * 5)
         assert len(calls) == 2
 
 
@@ -197,3 +197,14 @@ def test_threads_that_fight_over_a_tiny_cache_get_the_right_values():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(run, range(4)))
+
+
+def test_a_cache_keeps_its_families_as_it_spreads():
+    calls = []
+    score = bn.CustomScore(lambda name, parents: calls.append(0) or float(len(parents)))
+    target = build_target(score.fit(gaussian_frame(size=15)), max_parents=14)
+    scorer, sets = target.scorer()._replace(cache=new_cache(15, 2**17)), subsets(list(range(1, 15)))
+    first = weigh(scorer, 0, sets)
+    calls.clear()
+    assert np.array_equal(weigh(scorer, 0, sets), first)
+    assert len(calls) < len(sets) / 20

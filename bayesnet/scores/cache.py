@@ -4,6 +4,10 @@ A set is hashed twice, by XOR over random keys of its members and of an owner: o
 once, independently, for a 64-bit check. A slot holds the value and check XOR value, so an entry
 torn by two writers fails the check like any other stranger. A newcomer takes the slot and moves
 its holder next door, so that two sets in constant use do not keep evicting each other.
+
+A table starts in a corner of its array, so that a short run touches few pages, and spreads as it
+fills. The further bits of a slot are those of the check, which tells each entry where to move and
+leaves the check at least 54 bits of its own. Racing with this can only lose or misplace entries.
 """
 
 from functools import lru_cache
@@ -11,10 +15,15 @@ from functools import lru_cache
 import numpy as np
 
 from bayesnet.arrays import Ints, Parents
-from bayesnet.compiling import inline
+from bayesnet.compiling import inline, routine
 
-# cache[0] is where the slots start. Four keys for each node follow a header of the same length.
+# The header: where the slots start, masks for those in use and for all, and the entries evicted.
+_START, _USED, _ALL, _EVICTED = range(4)
+# Four keys for each node follow it.
 _MEMBER, _OWNER = 4, 6
+_FIRST_SLOTS = 2**13
+# A table spreads once it has lost one entry for this many slots, when about a quarter are taken.
+_SLOTS_PER_LOSS = 128
 
 
 def cache_entries(nodes: int) -> int:
@@ -29,20 +38,21 @@ def new_cache(nodes: int, entries: int, spare: int = 0) -> Ints:
     # The system hands over zeroed pages as they are touched, so nothing is cleared here.
     cache = np.zeros(start + 2 * slots + spare, np.int64)
     cache[4:start] = _keys(nodes)
-    cache[4:start:2] &= 2 * (slots - 1)
-    cache[0] = start
+    cache[:_EVICTED] = start, 2 * (min(slots, _FIRST_SLOTS) - 1), 2 * (slots - 1)
     return cache
 
 
 def checks_of(cache: Ints, owner: int, members: Parents) -> Ints:
     """The check that `locate` gives for each row of `members`, which is padded with -1."""
-    keys = np.append(cache[_MEMBER + 1 : cache[0] : 4], 0)
+    keys = np.append(cache[_MEMBER + 1 : cache[_START] : 4], 0)
     return np.bitwise_xor.reduce(keys[members], axis=1) ^ cache[_OWNER + 4 * owner + 1]
 
 
 @lru_cache(maxsize=8)
 def _keys(nodes: int) -> Ints:
-    return np.random.SFC64(0).random_raw(4 * nodes).view(np.int64)
+    keys = np.random.SFC64(0).random_raw(4 * nodes).view(np.int64)
+    keys[::2] = keys[::2] & (2 * _FIRST_SLOTS - 1) | keys[1::2] & -2 * _FIRST_SLOTS
+    return keys
 
 
 @inline
@@ -64,7 +74,7 @@ def extend(cache: Ints, slot: int, check: int, member: int) -> tuple[int, int]:
 @inline
 def recall(cache: Ints, slot: int, check: int) -> tuple[bool, int]:
     """Whether the set is held, and if so its value."""
-    entry = np.uint64(cache[0] + slot)
+    entry = np.uint64(cache[_START] + (slot & cache[_USED]))
     value = cache[entry + np.uint64(1)]
     if cache[entry] ^ value == check:
         return True, value
@@ -76,7 +86,27 @@ def recall(cache: Ints, slot: int, check: int) -> tuple[bool, int]:
 @inline
 def remember(cache: Ints, slot: int, check: int, value: int) -> None:
     """Store a set's value."""
-    entry = cache[0] + slot
+    entry = np.uint64(cache[_START] + (slot & cache[_USED]))
+    beside, one = entry ^ np.uint64(2), np.uint64(1)
+    evicts = cache[beside] != 0 and cache[entry] != 0
     if cache[entry]:
-        cache[entry ^ 2], cache[(entry ^ 2) + 1] = cache[entry], cache[entry + 1]
-    cache[entry], cache[entry + 1] = check ^ value, value
+        cache[beside], cache[beside + one] = cache[entry], cache[entry + one]
+    cache[entry], cache[entry + one] = check ^ value, value
+    if cache[_USED] < cache[_ALL] and evicts:
+        _note_eviction(cache)
+
+
+@routine
+def _note_eviction(cache: Ints) -> None:
+    """Use four times as many slots, once enough entries have been lost."""
+    used = cache[_USED]
+    cache[_EVICTED] += 1
+    if 2 * _SLOTS_PER_LOSS * cache[_EVICTED] < used:
+        return
+    wider = (4 * used + 6) & cache[_ALL]
+    cache[_USED], cache[_EVICTED] = wider, 0
+    for entry in range(cache[_START], cache[_START] + used + 2, 2):
+        sealed, value = cache[entry], cache[entry + 1]
+        home = entry + ((sealed ^ value) & (wider ^ used))
+        cache[entry] = cache[entry + 1] = 0
+        cache[home], cache[home + 1] = sealed, value

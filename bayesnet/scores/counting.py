@@ -49,13 +49,13 @@ def count_by_bits(ints: Ints, tally: Ints, group: int, members: int, cells: int)
         left *= ints[ints[LEVELS] + tally[half]]
         half += 1
     right = cells // left
-    second = _MASKS + left * BLOCK_WORDS
-    for cell in range(cells):
-        tally[np.uint64(CELLS + cell)] = 0
+    # A vector that straddles two of the processor's cache lines takes twice as long to load.
+    first = _MASKS + (-(int(np.int64(tally.ctypes.data)) // 8 + _MASKS) & 7)
+    second = first + left * BLOCK_WORDS
     for block in range(ints[BLOCKS]):
         kept = ints[KEPT] + (group * ints[BLOCKS] + block) * BLOCK_WORDS
         for side in range(2):
-            start, masks = second if side else _MASKS, 1
+            start, masks = second if side else first, 1
             for word in range(BLOCK_WORDS):
                 tally[np.uint64(start + word)] = -1
             intersect(tally, start, start, ints, kept)
@@ -63,8 +63,9 @@ def count_by_bits(ints: Ints, tally: Ints, group: int, members: int, cells: int)
                 masks = _split(ints, tally, start, masks, tally[position], block)
         for i in range(left):
             for j in range(right):
-                shared = overlap(tally, _MASKS + i * BLOCK_WORDS, second + j * BLOCK_WORDS)
-                tally[np.uint64(CELLS + i * right + j)] += shared
+                shared = overlap(tally, first + i * BLOCK_WORDS, second + j * BLOCK_WORDS)
+                at = np.uint64(CELLS + i * right + j)
+                tally[at] = shared + (tally[at] if block else 0)
 
 
 @inline

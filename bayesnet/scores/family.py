@@ -8,8 +8,10 @@ import numba
 import numpy as np
 from numba.extending import typeof_impl
 
+from bayesnet.addresses import Address, call
 from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.compiling import inline, routine
+from bayesnet.references import reference, referent
 from bayesnet.scores.cache import locate, recall, remember
 from bayesnet.scores.model import SIGNATURE, Model
 
@@ -30,7 +32,7 @@ class Scorer(NamedTuple):
 
 
 _FIELD_TYPES = (
-    numba.types.FunctionType(SIGNATURE),
+    Address(SIGNATURE),
     SIGNATURE.args[0],
     numba.int64[::1],
     numba.float64[::1],
@@ -40,24 +42,37 @@ _FIELD_TYPES = (
 _SCORER_TYPE = numba.types.NamedTuple(_FIELD_TYPES, Scorer)
 # Working the type out field by field would be most of the cost of entering a kernel.
 typeof_impl.register(Scorer, lambda value, context: _SCORER_TYPE)
+Scorer._numba_type_ = _SCORER_TYPE  # type: ignore[attr-defined]
 
 
 @inline
 def log_family(scorer: Scorer, node: int, parents: Parents, count: int) -> float:
     """The score plus the log prior of `parents[:count]`, in any order, or -inf if ruled out."""
+    if count >= len(scorer.size_terms):
+        return -math.inf
     slot, check = locate(scorer.cache, node, parents, count)
-    held, bits = recall(scorer.cache, slot, check)
+    held, weight = recall_weight(scorer.cache, slot, check)
     if held:
-        return np.int64(bits).view(np.float64)
-    weight = _weigh(scorer, np.int64(node), parents, np.int64(count))  # type: ignore[arg-type]
+        return weight
+    return _learn(reference(scorer), np.int64(node), parents, np.int64(count), slot, check)  # type: ignore[arg-type]
+
+
+@inline
+def recall_weight(cache: Ints, slot: int, check: int) -> tuple[bool, float]:
+    """Whether a scorer's cache holds a family, and if so its weight."""
+    held, bits = recall(cache, slot, check)
+    return held, np.int64(bits).view(np.float64)
+
+
+@routine
+def _learn(scorer: Scorer, node: int, parents: Parents, count: int, slot: int, check: int) -> float:
+    weight = _weigh(scorer, node, parents, count)
     remember(scorer.cache, slot, check, np.float64(weight).view(np.int64))  # type: ignore[arg-type]
     return weight
 
 
-@routine
+@inline
 def _weigh(scorer: Scorer, node: int, parents: Parents, count: int) -> float:
-    if count >= len(scorer.size_terms):
-        return -math.inf
     # Sorting first makes every sum, and so every rounding error, a function of the set.
     ascending, edge_terms = scorer.ascending, scorer.edge_terms
     _sort(parents, count, ascending)
@@ -76,7 +91,7 @@ def _weigh(scorer: Scorer, node: int, parents: Parents, count: int) -> float:
     if missing > 0.0 or log_prior == -math.inf:
         return -math.inf
     log_prior += scorer.size_terms[size]
-    return scorer.function(scorer.model, node, ascending, count) + log_prior
+    return call(scorer.function, referent(scorer.model), node, ascending, count) + log_prior
 
 
 @inline

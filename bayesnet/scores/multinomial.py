@@ -115,14 +115,15 @@ def _sum_terms(model: Model, cells: int, size: float) -> int:
         for count in range(width):
             terms[start + count] = 0
     # Terms are stored plus one, so that zero can mean "not yet".
-    total = -cells
+    total, empty = -cells, math.nan
     for cell in range(cells):
         count = tally[np.uint64(CELLS + cell)]
         term = terms[np.uint64(start + count)] if count < width else 0
         if term == 0:
             weight = count * unit
             if alpha > 0.0:
-                nats = math.lgamma(alpha + weight) - math.lgamma(alpha) if count else 0.0
+                empty = math.lgamma(alpha) if math.isnan(empty) else empty
+                nats = math.lgamma(alpha + weight) - empty if count else 0.0
             else:
                 nats = weight * math.log(weight) if count else 0.0
             term = int(nats * reals[ints[NUMBERS] + 2]) + 1

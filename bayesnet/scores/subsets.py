@@ -5,17 +5,19 @@ import math
 from bayesnet.arrays import Flags, Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
 from bayesnet.primitives import bit_count, lowest_bit
+from bayesnet.references import reference
 from bayesnet.scores.family import Scorer, log_family
 
 
 @kernel
 def weigh_families(scorer: Scorer, node: int, parents: Parents, weights: Floats) -> None:
     """Fill `weights` with `log_family` of each row of `parents`."""
+    shared = reference(scorer)
     for family in range(len(parents)):
         count = 0
         while count < parents.shape[1] and parents[family, count] >= 0:
             count += 1
-        weights[family] = log_family(scorer, node, parents[family], count)
+        weights[family] = log_family(shared, node, parents[family], count)
 
 
 @inline
@@ -43,7 +45,7 @@ def weigh_subsets(
     """
     required = len(parents) - len(candidates)
     room = len(scorer.size_terms) - 1 - required
-    pruning = prune < math.inf
+    shared, pruning = reference(scorer), prune < math.inf
     mask = 0
     while mask < len(weights):
         peak, lowest, hopeful = _below(weights, peaks, prune, mask) if pruning else (0.0, 0.0, True)
@@ -57,7 +59,7 @@ def weigh_subsets(
                 parents[count] = candidates[lowest_bit(rest)]
                 count += 1
                 rest &= rest - 1
-            weights[mask] = log_family(scorer, node, parents, count)
+            weights[mask] = log_family(shared, node, parents, count)
         if pruning:
             peaks[mask] = max(peak, weights[mask])
         mask = next_subset(mask, room) if room else len(weights)

@@ -80,9 +80,9 @@ class Target:
 
     def _table(self, node: int, candidates: ArrayLike, prune: float) -> tuple[Floats, Flags]:
         node, chosen = int(node), np.array(candidates, np.int64)
-        required = np.flatnonzero(self.required[:, node])
-        columns = np.concatenate(([node], required, chosen))
-        self._check_columns(columns.tolist(), len(chosen))
+        required = self.required[:, node].nonzero()[0]
+        listed = [node, *required.tolist(), *chosen.tolist()]
+        self._check_columns(listed, len(chosen))
         odds = self.edge_terms[node, chosen] if len(self.edge_terms) else np.empty(0)
         sizes = self.size_terms[len(required) :]
         quick = self.fitted.quick_subsets(node, chosen, required, sizes, odds)
@@ -90,6 +90,7 @@ class Target:
         prune = float(prune) if self.fitted.prunable and not quick else math.inf
         exact = np.ones(len(weights) if prune < math.inf else 0, np.bool_)
         if unfinished:
+            columns = np.array(listed)
             scorer = self.scorer(self.fitted.narrowed(columns))
             parents, peaks = columns[1:].astype(np.int16), np.empty(len(exact))
             weigh_subsets(scorer, node, chosen, parents, bool(quick), prune, weights, peaks, exact)

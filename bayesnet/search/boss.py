@@ -32,6 +32,9 @@ Result = tuple[float, Parents | None]
 _IMPUTATIONS = 5
 # Smaller problems get as many kicks as one of this many variables, since theirs cost little.
 _FEWEST_KICKED = 50
+# A sampler's start has few kicks. It takes those for a larger problem only if this share of its own
+# found other optima.
+_START_KICKS, _FEWEST_START_KICKED, _RUGGED = 4, 15, 0.1
 
 
 def boss(
@@ -156,9 +159,7 @@ def best_parents(
     check_count("restarts", restarts, 1)
     check_count("cores", 1 if cores is None else cores, 1)
     problem = Problem.of(target)
-    if kicks is None:
-        kicks = 0 if problem.is_costly else 4
-    check_count("kicks", kicks, 0)
+    check_count("kicks", 0 if kicks is None else kicks, 0)
     first = None if start_order is None else _renumbered(problem, start_order)
     seeds = rng.integers(2**63, size=restarts)
     abandoned = threading.Event()
@@ -173,7 +174,10 @@ def best_parents(
         order = problem.shuffled_order(own_rng) if restart or first is None else first
         run = Run(problem, problem.feasible(order), own_rng, halted)
         run.descend()
-        run.kick(kicks * max(target.size, _FEWEST_KICKED))
+        if kicks is not None:
+            run.kick(kicks * max(target.size, _FEWEST_KICKED))
+        elif not problem.is_costly:
+            _kick_briefly(run, target.size)
         parents = problem.in_columns(run.parents)
         if not bes:
             return run.score, parents
@@ -184,6 +188,13 @@ def best_parents(
     best = results[_first_best([score for score, _ in results])][1]
     assert best is not None
     return best
+
+
+def _kick_briefly(run: Run, size: int) -> None:
+    count = _START_KICKS * max(size, _FEWEST_START_KICKED)
+    run.kick(count)
+    if run.strays >= _RUGGED * count:
+        run.kick(max(_START_KICKS * _FEWEST_KICKED - count, 0))
 
 
 def _in_threads(

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesnet.addresses import call
 from bayesnet.arrays import Flags, Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel, one_type, routine
 from bayesnet.primitives import Stream, below, uniform
+from bayesnet.references import reference
 from bayesnet.search.boss_survey import survey
 from bayesnet.search.parents import (
     IMPOSSIBLE,
@@ -18,13 +20,14 @@ from bayesnet.search.parents import (
     changes_of,
     draft_without,
     find,
+    hopeful_changes_of,
     is_crowded,
     members_of,
     score_of,
 )
 
-# The entries of `Search.counters`.
-LOADED, SURVEYED, FITTED, HEAD, TAIL, MOVES, KICKS, ON_TRIAL = range(8)
+# The entries of `Search.counters`. STRAYS are the kicks that ended with another score.
+LOADED, SURVEYED, FITTED, HEAD, TAIL, MOVES, KICKS, STRAYS, ON_TRIAL = range(9)
 # Why `advance` returned.
 PAUSED, FINISHED, CROWDED = range(3)
 _UNRELATED, _WANTED, _PARENT = range(3)
@@ -83,11 +86,12 @@ def new_search(order: Ints, stream: Stream, refit: Refit) -> Search:
 
 
 @kernel
-def advance(search: Search, families: Families, start: Parents, steps: int) -> int:
+def advance(own: Search, known: Families, start: Parents, steps: int) -> int:
     """Do what the counters leave: load `start`, survey, fit, move the queued nodes, and kick.
 
     The outcome does not depend on how the work is cut into `steps`.
     """
+    search, families = reference(own), reference(known)
     counters, size = search.counters, len(search.order)
     if not counters[LOADED]:
         for node in search.order:
@@ -142,9 +146,8 @@ def _assign(search: Search, families: Families, node: int, family: int, wake: bo
         links[changes[i]["enters"], node] = _UNRELATED
     for i in members_of(families, old):
         links[members[i], node] = _UNRELATED
-    for i in changes_of(families, family):
-        if changes[i]["gain"] > 0.0:
-            links[changes[i]["enters"], node] = _WANTED
+    for i in hopeful_changes_of(families, family):
+        links[changes[i]["enters"], node] = _WANTED
     for i in members_of(families, family):
         links[members[i], node] = _PARENT
     for i in members_of(families, old):
@@ -172,7 +175,7 @@ def _place(search: Search, node: int, at: int) -> None:
 def _refit_at(search: Search, families: Families, at: int) -> bool:
     """Fit the node at this position to the order. False if no family fits."""
     node, on_trial = search.order[at], search.counters[ON_TRIAL] > 0
-    family = search.refit(families, search.family[node], search.position, at)
+    family = call(search.refit, families, search.family[node], search.position, at)
     if family != IMPOSSIBLE and (family != search.family[node] or not on_trial):
         _assign(search, families, node, family, on_trial)
     return family != IMPOSSIBLE
@@ -221,10 +224,10 @@ def _scan(search: Search, families: Families, node: int, step: int) -> tuple[int
         if at == turn or search.links[node, other] == affected:
             before = score_of(families, own) + score_of(families, theirs)
             if at == turn:
-                own = search.refit(families, own, position, at + (step > 0))
+                own = call(search.refit, families, own, position, at + (step > 0))
                 turn = _next_turn(families, own, position, at, step)
             if search.links[node, other] == affected:
-                theirs = search.refit(families, theirs, position, at)
+                theirs = call(search.refit, families, theirs, position, at)
             change = score_of(families, own) + score_of(families, theirs) - before
             gain += change
             setbacks = 0 if gain > best_gain - TOLERANCE else setbacks + (change < -TOLERANCE)
@@ -246,10 +249,9 @@ def _next_turn(families: Families, family: int, position: Ints, at: int, step: i
             turn = max(turn, position[families.members[i]])
         return turn
     turn = len(position)
-    for i in changes_of(families, family):
-        change = families.changes[i]
-        if change["gain"] > 0.0 and at < position[change["enters"]] < turn:
-            turn = position[change["enters"]]
+    for i in hopeful_changes_of(families, family):
+        place = position[families.changes[i]["enters"]]
+        turn = min(turn, place if place > at else turn)
     return turn
 
 
@@ -297,7 +299,7 @@ def _force(search: Search, families: Families, node: int) -> None:
         families.draft[count] = u
         forced = find(families, node, count + (not drop))
         if score_of(families, forced) > -math.inf:
-            fitted = search.refit(families, forced, search.position, home)
+            fitted = call(search.refit, families, forced, search.position, home)
             _assign(search, families, node, fitted, True)
 
 
@@ -330,6 +332,7 @@ def _judge(search: Search, families: Families) -> None:
         now, kept = search.family[node], search.kept_family[node]
         if now != kept:
             gain += score_of(families, now) - score_of(families, kept)
+    search.counters[STRAYS] += abs(gain) > TOLERANCE
     if gain < -_TIE:
         _restore(search, families)
     search.counters[ON_TRIAL] = 0

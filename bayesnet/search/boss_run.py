@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -43,8 +44,8 @@ class Problem:
     @staticmethod
     def of(target: Target) -> "Problem":
         """Renumber the target. The runs of one search share the result."""
-        columns = np.array(name_order(target.names))
-        grid = np.ix_(columns, columns)
+        columns = _by_name(target.names)
+        grid = columns[:, None], columns
         masks = target.forbidden[grid], target.required[grid]
         fit = _screened_fit(target)
         if fit is None:
@@ -92,8 +93,9 @@ class Run:
         stop: Callable[[], bool],
     ) -> None:
         target = problem.target
-        self.parents = parent_lists(problem.required)
         self.score = -np.inf
+        # The graph that the table of families is loaded from.
+        self._start = parent_lists(problem.required)
         self._problem, self._stop = problem, stop
         self._stopped = self._was_slow = False
         self._steps = 1.0
@@ -108,6 +110,17 @@ class Run:
         self._families = self._new_families()
         self._search = moves.new_search(order, new_stream(rng), compiled_refit(self._families))
 
+    @property
+    def parents(self) -> Parents:
+        if not self._search.counters[moves.LOADED]:
+            return self._start
+        return parents_of(self._families, self._best, self._problem.target.max_parents)
+
+    @property
+    def _best(self) -> Ints:
+        search = self._search
+        return search.kept_family if search.counters[moves.ON_TRIAL] else search.family
+
     def descend(self) -> None:
         """Move the nodes until a whole round finds nothing better."""
         while not self._stopped:
@@ -118,19 +131,26 @@ class Run:
 
     def kick(self, count: int) -> None:
         """Disturb the optimum `count` times, keeping each new one that is no worse."""
+        if not count:
+            return
         before = self.score
         self._search.counters[moves.KICKS] = count
         self._work()
         if self.score > before + TOLERANCE:
             self.descend()
 
+    @property
+    def strays(self) -> int:
+        """How many kicks have led to another optimum, better or worse."""
+        return int(self._search.counters[moves.STRAYS])
+
     def _round(self) -> None:
         """Look for new candidates, then move every node, and again those that a move disturbs."""
-        search, size = self._search, len(self.parents)
+        search, size = self._search, len(self._start)
         if self._surveys and search.counters[moves.LOADED]:
             self._forget()
         search.queue[:], search.queued[:] = search.order, True
-        search.counters[[moves.HEAD, moves.TAIL]] = 0, size
+        search.counters[moves.HEAD], search.counters[moves.TAIL] = 0, size
         search.counters[moves.SURVEYED] = 0 if self._surveys else size
         self._work()
 
@@ -139,14 +159,14 @@ class Run:
         status = moves.PAUSED
         while status != moves.FINISHED and not self._stopped:
             began = time.thread_time()
-            status = moves.advance(self._search, self._families, self.parents, int(self._steps))
+            status = moves.advance(self._search, self._families, self._start, int(self._steps))
             self._pace(time.thread_time() - began, status == moves.PAUSED)
             self._problem.target.raise_pending()
+            self._stopped = self._stop()
+            if status != moves.PAUSED or self._stopped:
+                self.score = float(self._families.table["score"][self._best].sum())
             if status == moves.CROWDED:
                 self._make_room()
-            self._stopped = self._stop()
-        if self._search.counters[moves.LOADED]:
-            self._record()
 
     def _pace(self, elapsed: float, used_all: bool) -> None:
         # Steps that find their scores cached say little about the next, so once a lot has been slow
@@ -155,20 +175,14 @@ class Run:
         growth = (1.02 if self._was_slow else 6.0) if used_all else 1.0
         self._steps = max(1.0, self._steps * min(growth, _SECONDS_PER_CALL / max(elapsed, 1e-6)))
 
-    def _record(self) -> None:
-        search = self._search
-        chosen = search.kept_family if search.counters[moves.ON_TRIAL] else search.family
-        self.parents = parents_of(self._families, chosen, self._problem.target.max_parents)
-        self.score = float(self._families.table["score"][chosen].sum())
-
     def _make_room(self) -> None:
-        self._record()
         if self._slots < _MOST_SLOTS or self._search.counters[moves.MOVES] < _FEWEST_MOVES:
             self._slots *= 2
         self._forget()
 
     def _forget(self) -> None:
-        """Start a new table of families, which the next step loads from `parents`."""
+        """Start a new table of families, which the next step loads with the best graph."""
+        self._start = self.parents
         self._families = self._new_families()
         self._search.counters[[moves.LOADED, moves.FITTED, moves.MOVES]] = 0
         self._search.links.fill(0)
@@ -178,6 +192,11 @@ class Run:
         return new_families(
             self._slots, self._candidates, required, self._screen, self._scorer, columns
         )
+
+
+@lru_cache(maxsize=8)
+def _by_name(names: tuple[str, ...]) -> Ints:
+    return np.array(name_order(names))
 
 
 def _screened_fit(target: Target) -> GaussianFit | None:

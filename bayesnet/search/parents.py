@@ -7,15 +7,19 @@ allows, and a change is scored only when it is first wanted.
 
 import math
 from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesnet.addresses import addressed
 from bayesnet.arrays import Flags, Ints, Parents
 from bayesnet.compiling import inline, one_type, pointer, routine
-from bayesnet.scores.family import Scorer, log_family
+from bayesnet.references import Reference
+from bayesnet.scores.cache import extend, locate
+from bayesnet.scores.family import Scorer, log_family, recall_weight
 from bayesnet.search.boss_screen import Screen, explain, likelihood_gain
 
 # Smaller differences between scores are rounding errors.
@@ -39,7 +43,9 @@ _FAMILY = np.dtype(
         ("count", np.int16),
         ("first_member", np.int32),
         ("first_change", np.int32),
-        ("change_count", np.int32),
+        ("change_count", np.int16),
+        # The changes that proved no good are moved behind this many others.
+        ("hopeful_count", np.int16),
     ]
 )
 # Dropping a parent has `enters` equal to `leaves`. Until it is scored, `gain` is optimistic.
@@ -77,13 +83,13 @@ def new_families(
     """Make an empty table. `slots` is a power of two."""
     size = len(candidates)
     table = np.zeros(slots, _FAMILY)
-    table[IMPOSSIBLE] = (-1, -np.inf, 0, 0, 0, 0, 0)
+    table[IMPOSSIBLE] = (-1, -np.inf, 0, 0, 0, 0, 0, 0)
     return Families(
         table=table,
         members=np.empty(16 * slots + 2 * size * len(screen.factor), np.int16),
         changes=np.empty(32 * slots, _CHANGE),
         used=np.zeros(3, np.int64),
-        salts=np.random.default_rng(0).integers(2**63, size=2 * size),
+        salts=_salts(size),
         candidates=candidates,
         required=required,
         draft=np.empty(size + 1, np.int16),
@@ -94,10 +100,21 @@ def new_families(
     )
 
 
+@lru_cache(maxsize=8)
+def _salts(size: int) -> Ints:
+    return np.random.default_rng(0).integers(2**63, size=2 * size)
+
+
 def compiled_refit(families: Families) -> Refit:
     """`refit` as a value. Called directly, it would be compiled again into each of its callers."""
+    return _refit_for(numba.typeof(families))
+
+
+@cache
+def _refit_for(families_type: Any) -> Refit:
     whole = numba.int64
-    return pointer(refit, whole(numba.typeof(families), whole, whole[::1], whole))
+    signature = whole(Reference(families_type), whole, whole[::1], whole)
+    return addressed(pointer(refit, signature), signature)
 
 
 def parents_of(families: Families, chosen: Ints, slots: int) -> Parents:
@@ -132,9 +149,16 @@ def members_of(families: Families, family: int) -> range:
 
 @inline
 def changes_of(families: Families, family: int) -> range:
-    """Where in `changes` the family's are. Those with a positive gain may improve it."""
+    """Where in `changes` the family's are."""
     first = families.table[family]["first_change"]
     return range(first, first + families.table[family]["change_count"])
+
+
+@inline
+def hopeful_changes_of(families: Families, family: int) -> range:
+    """Where those are that may improve it."""
+    first = families.table[family]["first_change"]
+    return range(first, first + families.table[family]["hopeful_count"])
 
 
 @inline
@@ -194,22 +218,39 @@ def refit(families: Families, family: int, position: Ints, limit: int) -> int:
     while True:
         if table[family]["change_count"] == _UNLISTED:
             _list_changes(families, family)
-        best, best_gain = -1, TOLERANCE
-        for i in changes_of(families, family):
-            if changes[i]["gain"] > best_gain and position[changes[i]["enters"]] < limit:
-                best, best_gain = i, changes[i]["gain"]
+        best = _best_change(families, family, position, limit)
         if best < 0:
             return family
         change = changes[best]
-        if change["leaves"] == _UNSCORED:
-            change["gain"], change["leaves"] = best_use(families, family, change["enters"])
-            continue
         count = draft_without(families, family, change["leaves"])
         families.draft[count] = change["enters"]
         following = find(families, node, count + (change["enters"] != change["leaves"]))
         if following == IMPOSSIBLE:
             return family
         family = following
+
+
+@inline
+def _best_change(families: Families, family: int, position: Ints, limit: int) -> int:
+    """The best change that the order allows, or -1. Changes are scored until the best one is."""
+    entry, changes = families.table[family], families.changes
+    while True:
+        best, best_gain = -1, TOLERANCE
+        for i in hopeful_changes_of(families, family):
+            gain = changes[i]["gain"] if position[changes[i]["enters"]] < limit else -math.inf
+            if gain > best_gain:
+                best, best_gain = i, gain
+                if gain == math.inf:
+                    break
+        if best < 0 or changes[best]["leaves"] != _UNSCORED:
+            return best
+        change, enters = changes[best], changes[best]["enters"]
+        change["gain"], change["leaves"] = best_use(families, family, enters)
+        if not change["gain"] > 0.0:
+            entry["hopeful_count"] -= 1
+            last = changes[entry["first_change"] + entry["hopeful_count"]]
+            change["gain"], change["leaves"] = last["gain"], last["leaves"]
+            change["enters"], last["enters"] = last["enters"], enters
 
 
 @inline
@@ -244,12 +285,19 @@ def best_use(families: Families, family: int, u: int) -> tuple[float, int]:
     best, best_leaves = -math.inf, NOBODY
     swaps = len(families.screen.correlation) == 0 and families.candidates[node, u]
     enough = score_of(families, family) + TOLERANCE if swaps else -math.inf
+    # Each set to try is the whole draft less at most one, so most of its hash is shared.
+    known, columns = families.scorer.cache, families.columns
+    slot, check = locate(known, columns[node], draft, 0)
+    for i in range(count + 1):
+        slot, check = extend(known, slot, check, columns[draft[i]])
     for replaced in range(count, -1, -1):
-        leaves = draft[replaced]
-        draft[replaced] = u
-        adding = replaced == count and not is_parent
-        score = score_draft(families, node, count + adding)
-        draft[replaced] = leaves
+        leaves, adding = draft[replaced], replaced == count and not is_parent
+        place = (slot, check) if adding else extend(known, slot, check, columns[leaves])
+        held, score = recall_weight(known, place[0], place[1])
+        if not held:
+            draft[replaced] = u
+            score = score_draft(families, node, count + adding)
+            draft[replaced] = leaves
         if score > best + TOLERANCE:
             best, best_leaves = score, NOBODY if adding else leaves
         if is_parent or (adding and score > enough):
@@ -263,7 +311,7 @@ def _list_changes(families: Families, family: int) -> None:
     entry, screen, draft = families.table[family], families.screen, families.draft
     node, count = entry["node"], entry["count"]
     candidates, first = families.candidates[node], families.used[_CHANGES]
-    if first + len(candidates) > len(families.changes):
+    if first + len(candidates) >= len(families.changes):
         return
     for i in range(count):
         draft[i] = families.members[entry["first_member"] + i]
@@ -288,16 +336,16 @@ def _list_changes(families: Families, family: int) -> None:
     for i in range(count):
         candidates[draft[i]] = True
         gain = cost - likelihood_gain(screen, screen.shares[draft[i]]) if cost > 0.0 else math.inf
-        if gain + _SLACK > 0.0:
-            _append_change(families, draft[i], gain + _SLACK)
-    entry["first_change"], entry["change_count"] = first, families.used[_CHANGES] - first
+        _append_change(families, draft[i], gain + _SLACK)
+    entry["first_change"] = first
+    entry["change_count"] = entry["hopeful_count"] = families.used[_CHANGES] - first
 
 
 @inline
 def _append_change(families: Families, u: int, gain: float) -> None:
     change = families.changes[families.used[_CHANGES]]
     change["gain"], change["enters"], change["leaves"] = gain, u, _UNSCORED
-    families.used[_CHANGES] += 1
+    families.used[_CHANGES] += change["gain"] > 0.0
 
 
 @inline
