@@ -135,7 +135,7 @@ class Classes:
         draw, low, high, at_low, at_high = edges
         codes = (low.astype(np.int64) * size + high) * 16 + 4 * at_low + at_high
         # In this order, the draws of one class list the same edges in the same places.
-        order = np.argsort(draw * 16 * size**2 + codes, kind="stable")
+        order = np.argsort(draw * 16 * size**2 + codes)
         codes, ends = codes[order], np.searchsorted(draw, np.arange(len(parents) + 1))
         firsts: dict[bytes, int] = {}  # the first draw of each class
         model = [
