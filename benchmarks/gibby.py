@@ -29,15 +29,17 @@ _SNAPSHOTS, _LENGTHS = 100, 12
 _BURN_IN = (0.03, 0.1, 0.3)
 # Basic, reversal and blanket moves between draws. Each batch of basic moves begins by scoring every
 # pair of nodes, so it pays to have many or none.
-_MIXES = ((0, 20, 10), (5000, 100, 20), (0, 20, 2), (20_000, 100, 5))
-# Its default of 10 keeps more parent sets, which slows every move.
-_BITS = (0, 4)
-# Candidates shorten the scoring. They exclude parent sets, so a longer run may not make up for it.
+_MIXES = ((0, 20, 2), (20_000, 100, 5), (0, 20, 10), (3000, 50, 5))
+# The significant bits of its pruning. More keep more parent sets, which slows every move.
+_FEWEST_BITS, _SAFER_BITS, _DEFAULT_BITS = 0, 4, 10
+# Candidates shorten the scoring but exclude parent sets, so they never get the long runs.
 _CANDIDATES, _MOST_OUTSIDERS = (8, 12, 16), 2
-# The seconds of sampling in each heat before the last, and roughly what a seed may cost in a heat.
-_HEATS, _HEAT_SECONDS = (0.04, 0.15, 0.6, 2.5, 10), 15
+# The seconds of sampling in each heat before the last.
+_HEATS = (0.04, 0.15, 0.6, 2.5, 10)
+# Roughly what one seed may cost in a heat, and in all the challenges to the winner.
+_HEAT_SECONDS, _CHALLENGE_SECONDS = 6, 10
 _LONGEST_RETIMED = 3
-_PROBE_MOVES = 4000
+_PROBE_MOVES = 2000
 
 Curve = list[
     tuple[float, float]
@@ -54,7 +56,7 @@ class Timing(NamedTuple):
 
 class _Settings(NamedTuple):
     mix: tuple[int, int, int]
-    bits: int
+    bits: int = _FEWEST_BITS
     pruning: int = 2
     candidates: int = 0
 
@@ -101,6 +103,7 @@ class Gibby:
         self._command = [str(binary.resolve()), str(file.resolve()), "-p", prior]
         # The least seconds seen before sampling, and for an iteration.
         self._costs: dict[_Settings, Floats] = {}
+        self._longest: dict[_Settings, float] = {}  # trial so far
 
     def time_to_accuracy(self, cap: float) -> Timing:
         """Race the settings for up to `cap` seconds, then try to improve on the winner."""
@@ -118,12 +121,19 @@ class Gibby:
 
     def _race(self, cap: float) -> _Trial:
         """Give ever fewer settings ever more time, until one is accurate."""
-        field = [_Settings(mix, bits) for bits in _BITS for mix in _MIXES]
+        field = [_Settings(mix) for mix in _MIXES]
         setup = self._cost(field[0])[0]
-        for seconds in [*(setup + x for x in _HEATS if setup / 2 < x < cap / 2 - setup), cap]:
+        heats = [setup + x for x in _HEATS if setup / 4 < x < cap / 2 - setup]
+        for heat, seconds in enumerate([*heats, cap]):
+            field = field[: max(1 if heat else 2, int(_HEAT_SECONDS / seconds))]
             trials: list[_Trial] = []
-            for settings in field[: 1 if seconds == cap else max(2, int(_HEAT_SECONDS / seconds))]:
+            for settings in field:
                 trials.append(self._trial(settings, min([seconds, *(x.seconds for x in trials)])))
+            passed = any(x.iterations for x in trials)
+            # The coarsest pruning may be what keeps the leader from the answer.
+            twin = field[0]._replace(bits=_FEWEST_BITS if field[0].bits else _SAFER_BITS)
+            if 0 < heat < len(heats) and twin not in field and not passed:
+                trials.append(self._trial(twin, seconds))
             trials.sort(key=lambda trial: (trial.seconds, trial.curve[-1][1]))
             if trials[0].iterations:
                 break
@@ -131,19 +141,23 @@ class Gibby:
         return trials[0]
 
     def _improve(self, best: _Trial) -> _Trial:
-        """Change one setting at a time. A challenger gets only the time that it has to beat."""
+        """Change the settings in turn. A challenger gets only the time that it has to beat."""
         size = self._case.data.shape[1]
+        lists = [x for x in _CANDIDATES if x < size - 1]
         changes: list[dict] = [
-            *({"bits": x} for x in _BITS),
-            *({"candidates": x} for x in _CANDIDATES if x < size - 1),
+            {"bits": _FEWEST_BITS},
             *({"mix": x} for x in _MIXES),
+            *({"candidates": x} for x in lists),
+            # Only basic moves reach the parent sets that candidates leave out.
+            *({"candidates": x, "mix": _MIXES[-1]} for x in lists),
+            {"bits": _SAFER_BITS},
+            {"bits": _DEFAULT_BITS},
             *([{"pruning": 0}] if size <= _MOST_FOR_JKL else []),
-            {"bits": 10},
         ]
-        left = float(_HEAT_SECONDS)
+        left = float(_CHALLENGE_SECONDS)
         for change in changes:
             settings = best.settings._replace(**change)
-            if settings not in self._costs and best.seconds < left:
+            if self._longest.get(settings, 0) * GROWTH < best.seconds < left:
                 left -= best.seconds
                 best = min(best, self._trial(settings, best.seconds), key=lambda x: x.seconds)
         return best
@@ -151,6 +165,7 @@ class Gibby:
     def _trial(self, settings: _Settings, seconds: float) -> _Trial:
         """Read the errors of all shorter runs off the snapshots of one run for each seed."""
         setup, each = self._cost(settings)
+        self._longest[settings] = seconds
         if setup + each > seconds:
             return _Trial(settings, [(setup, 1.0)])
         spacing = math.ceil((seconds - setup) / each / _SNAPSHOTS)
