@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--degrees", type=float, nargs="+", default=[4, 8])
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--sets", type=int, default=5, help="data sets per row")
-    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=200, help="tuning used those below")
     parser.add_argument("--penalty", type=float, default=2.0, help="FLOP's recommended value")
     parser.add_argument("--restarts", type=int, default=20, help="of FLOP")
     args = parser.parse_args()
