@@ -47,6 +47,12 @@ def accept(stream: Stream, log_ratio: float) -> bool:
 
 
 @inline
+def accept_scaled(stream: Stream, log_ratio: float, factor: float) -> bool:
+    """The Metropolis test of `factor * exp(log_ratio)`, which saves the logarithm of `factor`."""
+    return log_ratio > -40.0 and uniform(stream) < factor * math.exp(log_ratio)
+
+
+@inline
 def bit_count(mask: int) -> int:
     """The number of set bits of a non-negative mask. This loop compiles to one instruction."""
     count = 0
@@ -68,6 +74,12 @@ def any_bit(mask: int, stream: Stream) -> int:
     for _ in range(below(stream, bit_count(mask))):
         mask &= mask - 1
     return lowest_bit(mask)
+
+
+@inline
+def rough_exp(x: float) -> float:
+    """exp(x) within 4%, for proposals, by writing x into a float's exponent. Needs |x| < 700."""
+    return float(np.int64((x * (1 / math.log(2)) + 1022.957) * 2.0**52).view(np.float64))
 
 
 @inline

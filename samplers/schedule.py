@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 _FIRST_ROUND = 20
+_WARM = 5
 
 
 class Round(NamedTuple):
@@ -17,7 +18,7 @@ def planned_rounds(nodes: int, draws: int, sweeps: int | None) -> list[Round]:
     """The warm-up rounds, each twice as long as the last, then the first round that counts."""
     kept = min(draws, sweeps or draws)
     thin, spare = divmod(sweeps or draws, kept)
-    left = sweeps // 3 + spare if sweeps else _warm_up(nodes)
+    left = _fixed_warm_up(sweeps) + spare if sweeps else _warm_up(nodes)
     rounds, length = [], _FIRST_ROUND
     while left >= _FIRST_ROUND:
         length = left if left < 3 * length else length
@@ -28,10 +29,15 @@ def planned_rounds(nodes: int, draws: int, sweeps: int | None) -> list[Round]:
     return [*rounds, Round(False, thin, kept)]
 
 
+def _fixed_warm_up(sweeps: int) -> int:
+    """A fifth, but one round if that is no more than a third."""
+    return min(max(int(sweeps // _WARM), _FIRST_ROUND), sweeps // 3)
+
+
 def _warm_up(nodes: int) -> int:
     """The sweeps before the stopping rule's first round.
 
     The rule cannot see a mode that no chain has found, so search is longest where modes hide and
     sweeps are cheap. Up to ten nodes, one block move covers the whole graph.
     """
-    return 300 if nodes <= 10 else max(620, min(80_000 // nodes, 3000))
+    return 300 if nodes <= 10 else max(1260, min(80_000 // nodes, 3000))

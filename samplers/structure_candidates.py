@@ -6,7 +6,8 @@ from scipy import sparse
 from bayesnet.arrays import Floats, Parents
 from bayesnet.graphs.ancestry import topological_order
 from bayesnet.samplers.method import State
-from bayesnet.samplers.order.survey import survey, survey_pairs
+from bayesnet.samplers.order.evidence import pair_gains
+from bayesnet.samplers.order.survey import promise_of, survey
 from bayesnet.scores.target import Target
 
 _PROMISE = 0.1  # where being a parent is worth 1
@@ -47,5 +48,5 @@ def _promise(target: Target, states: list[State]) -> Floats:
         order = np.array(topological_order(edges[:-1]), np.int64)
         survey(scorer, parents, order, nodes, 1.0, chance, promise, below, scores, family)
     if size**2 < sum(state["sweeps"][0] for state in states):
-        survey_pairs(scorer, nodes, promise, np.empty(size, np.int64), family)
+        promise = np.maximum(promise, promise_of(pair_gains(target, map)))
     return promise.astype(float)

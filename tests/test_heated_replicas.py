@@ -49,7 +49,7 @@ def state_probabilities(method, beta):
 def watch_replicas(method, count, thin):
     """The (rung, draw) places in `STATES`, and the (rung, draw, place) gaps before births."""
     state = method.start(0, np.random.default_rng(1), lambda: False)
-    for _ in range(2):
+    for _ in range(6):  # late rounds are the most heated
         method.adapt([state], map)
         method.advance(state, 1, new_draws(method.target, 100))
     method.tuning["betas"] = BETAS
@@ -71,7 +71,7 @@ def watch_replicas(method, count, thin):
 def test_every_replica_has_its_law_of_graphs_orders_and_times(order_prior, candidates):
     target = target_of(table(SIZE, rows=40), score="bge", prior="uniform")
     method = Order(target, order_prior, len(BETAS), candidates)
-    numbers, gaps = watch_replicas(method, count=2000, thin=48)
+    numbers, gaps = watch_replicas(method, count=2000, thin=48 if order_prior else 96)
     for beta, states, waits in zip(with_scout(BETAS), numbers, gaps, strict=True):
         assert chi_squared(states[None], state_probabilities(method, beta))[0] > SIGNIFICANCE
         law = stats.beta(1, SIZE) if order_prior else stats.expon

@@ -114,13 +114,15 @@ def test_tables_stay_within_their_memory_bound():
         "relevance": np.ones((nodes, 40), np.float32),
         "chance": np.ones((nodes, 40), np.float32),
     }
-    sizes = (choose(ranking, 18, 1)["candidates"] >= 0).sum(axis=1)
+    sizes = (choose(ranking, np.full((nodes, 18), -1, np.int16), 18, 1)["candidates"] >= 0).sum(
+        axis=1
+    )
     assert 2**22 < (2**sizes).sum() <= 2**23
 
 
 def test_tables_are_smaller_where_scores_are_costly():
-    sizes = [affordable(10**6, rows) for rows in (0, 1000, 10**5, 10**6)]
-    assert sizes == [18, 18, 11, 8]
+    sizes = [affordable(10**6, costliness) for costliness in (1, 50, 500)]
+    assert sizes == [18, 11, 8]
 
 
 def test_the_ladder_closes_up_where_swaps_fail():

@@ -94,6 +94,11 @@ class FittedScore:
     # Whether a family that scores badly suggests that larger ones do too.
     prunable: ClassVar[bool] = True
 
+    @property
+    def costliness(self) -> float:
+        """How many times as long as a cheap score's a new family takes; at least 1."""
+        return max(self.family_cost / 2000, 1)
+
     def local(self, name: str, parent_names: Iterable[str] = ()) -> float:
         """The score of one variable given its parents, without any structure prior.
 
@@ -143,6 +148,10 @@ class FittedScore:
         """The score's arrays, with fresh scratch space."""
         work, tally = np.empty(self.work_size), np.empty(self.tally_size, np.int64)
         return Model(self.ints, self.reals, self._memo, work, tally)
+
+    def passing_model(self, entries: int) -> Model:
+        """A model that remembers at most `entries` partial results, apart from other models'."""
+        return self.model()
 
     def narrowed(self, columns: Ints) -> Model:
         """A model that need only be right for families of `columns[0]` within `columns`."""

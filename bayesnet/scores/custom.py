@@ -14,6 +14,8 @@ from bayesnet.scores.model import Model, pack
 
 Function = Callable[[str, list[str]], float]
 
+_FAMILY_COST = 50_000  # a call to Python takes at least as long as counting this many rows
+
 
 @dataclass(frozen=True)
 class CustomScore(Score):
@@ -50,7 +52,9 @@ class CustomScore(Score):
         names = dataset.names
         supported = max(min(len(names) - 1, MOST_SUPPORTED), 1)
         caller = _Caller(self.function, names)
-        fitted = CustomFit(self, names, supported, python_score, *pack({}), 0, 1, caller=caller)
+        fitted = CustomFit(
+            self, names, supported, python_score, *pack({}), 0, 1, _FAMILY_COST, caller=caller
+        )
         for name in names:
             if fitted.local(name) == -math.inf:
                 raise ValueError(f"The score function must be finite for {name!r} with no parents.")

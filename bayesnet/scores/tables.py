@@ -28,10 +28,16 @@ _NARROWING_ROWS = 8192
 class TableFit(FittedScore):
     """A score that counts. Its memo caches sums over tables, followed by rows of terms."""
 
+    def passing_model(self, entries: int) -> Model:
+        return self.model()._replace(memo=self._memo_of(entries))
+
     def _new_memo(self) -> Ints:
-        size, start = len(self.names), self.ints[multinomial.TERM_ROWS]
+        return self._memo_of(cache_entries(len(self.names)) // 2)
+
+    def _memo_of(self, entries: int) -> Ints:
+        start = self.ints[multinomial.TERM_ROWS]
         spare = self.ints[start : start + MOST_TABULATED_CELLS + 1].max()
-        return new_cache(size, cache_entries(size) // 2, int(spare))
+        return new_cache(len(self.names), entries, int(spare))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

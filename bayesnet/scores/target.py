@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from bayesnet.arrays import Flags, Floats, Ints
 from bayesnet.options import check_count
 from bayesnet.scores.base import FittedScore
+from bayesnet.scores.cache import new_cache
 from bayesnet.scores.family import Scorer
 from bayesnet.scores.model import PARENT_LIMIT, Model
 from bayesnet.scores.priors import Prior, choose_prior
@@ -21,6 +22,8 @@ from bayesnet.scores.subsets import weigh_subsets
 Masks = tuple[Flags, Flags, Floats | None]
 
 _MOST_CANDIDATES = 30
+_PASSING_ENTRIES = 2**12
+_MOST_SHARING = 64  # up to this many variables, the shared cache is small too
 
 
 @dataclass(eq=False, repr=False)
@@ -54,6 +57,17 @@ class Target:
     def scorer(self, model: Model | None = None) -> Scorer:
         """What `log_family` needs, with scratch space of its own."""
         return self.fitted.scorer(self._cache, self.size_terms, self.edge_terms, model)
+
+    def passing_scorer(self) -> Scorer:
+        """A scorer for many families that are each needed once.
+
+        Its caches are small: a look-up in a large one costs more than a cheap score.
+        """
+        if self.size <= _MOST_SHARING or self.fitted.costliness > 2:
+            return self.scorer()
+        cache = new_cache(self.size, _PASSING_ENTRIES)
+        model = self.fitted.passing_model(_PASSING_ENTRIES)
+        return self.fitted.scorer(cache, self.size_terms, self.edge_terms, model)
 
     def subset_weights(self, node: int, candidates: ArrayLike, prune: float = math.inf) -> Floats:
         """The log weight of each subset of `candidates` together with the required parents.

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnet.arrays import Floats, Ints
 from bayesnet.compiling import inline, routine
-from bayesnet.primitives import Stream, accept, any_bit, bit_count, lowest_bit, uniform
+from bayesnet.primitives import Stream, accept, any_bit, bit_count, lowest_bit, rough_exp, uniform
 from bayesnet.samplers.order.replica import Model, Replica, Scratch, gain_of, list_parents
 from bayesnet.samplers.order.tables import Neighbours, Tables, draw_part, log_total
 from bayesnet.samplers.order.times import list_ancestors
@@ -41,6 +41,7 @@ class Block(NamedTuple):
     gain: Floats
     above: Ints  # the members that each member descends from, in the graph being weighed
     placed: Ints
+    level: Floats
     share: Floats
 
 
@@ -58,6 +59,7 @@ def new_block(nodes: int, size: int) -> Block:
         gain=np.zeros((2, size)),
         above=above,
         placed=placed,
+        level=np.zeros(size),
         share=np.zeros(size),
     )
 
@@ -262,27 +264,27 @@ def _weigh_order(
     if row == 0:
         for member in range(size):
             block.above[member] = _members_above(tables, block, member, block.part[0, member])
-    ratio = 1.0
+    ratio, gain = 1.0, 0.0
     for step in range(size):
         total = _fill_shares(tables, block, size, unplaced)
-        ratio *= total
         if row == 0:
             member = any_bit(_ready(block, size, unplaced), stream)
         else:
             member = _pick(block.share, size, total, stream)
             node, part = block.node[member], block.part[0, member]
             if not block.pinned[member]:
-                part = draw_part(
-                    tables, node, _usable(block, size, member, unplaced), -1, 0, stream
-                )
+                usable = _usable(block, size, member, unplaced)
+                part = draw_part(tables, node, usable, -1, part, stream)
                 if part < 0:
                     return -math.inf
             block.part[1, member] = part
             block.above[member] = _members_above(tables, block, member, part)
             block.gain[1, member] = gain_of(model, replica, node, part, scratch.family)
+        ratio *= total / block.share[member]
+        gain += block.level[member]
         block.placed[step] = unplaced
+        block.share[member] = 0.0
         unplaced &= ~(1 << member)
-    gain = 0.0
     for step in range(size):
         ratio /= bit_count(_ready(block, size, block.placed[step]))
         gain += block.gain[row, step]
@@ -293,13 +295,14 @@ def _weigh_order(
 def _fill_shares(tables: Tables, block: Block, size: int, unplaced: int) -> float:
     """Weigh each member as the next to be placed, and return the sum, which is close to 1."""
     total = 0.0
-    for member in range(size):
-        share = 0.0
-        if unplaced >> member & 1 and block.needs[member] & unplaced == 0:
-            level = log_total(tables, block.node[member], _usable(block, size, member, unplaced))
-            level += block.rest[unplaced & ~(1 << member)] - block.rest[unplaced]
-            share = math.exp(level) if level > -36.0 else 0.0
-        block.share[member] = share
+    others = unplaced
+    while others:
+        member = lowest_bit(others)
+        others &= others - 1
+        level = log_total(tables, block.node[member], _usable(block, size, member, unplaced))
+        level += block.rest[unplaced & ~(1 << member)] - block.rest[unplaced]
+        share = rough_exp(max(level, -30.0)) if block.needs[member] & unplaced == 0 else 0.0
+        block.level[member], block.share[member] = level, share
         total += share
     return total
 

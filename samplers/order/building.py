@@ -87,10 +87,12 @@ def _sizes(bits: int) -> NDArray[np.uint8]:
 def _sum_subsets(weight: Floats, bits: int, partial: Floats, total: Floats) -> None:
     # A set far below the empty one adds nothing to any sum, since each includes the empty set.
     relative = np.maximum(weight - weight[0], -BAND)
-    band = np.floor(relative / BAND)
-    mantissa = np.exp(relative - BAND * band)
-    for out, first, last in ((partial, 0, bits >> 1), (total, bits >> 1, bits)):
-        add_subsets(mantissa, band, first, last)
+    sums = np.empty((2, 2, len(weight)))
+    band = np.floor(relative * (1 / BAND), out=sums[0, 1])
+    np.exp(relative - BAND * band, out=sums[0, 0])
+    for out, done, last in ((partial, 0, bits >> 1), (total, bits >> 1, bits)):
+        add_subsets(sums, last - done, done)
+        mantissa, band = sums[last & 1]
         np.log(mantissa, out=out)
         out += BAND * band + weight[0]
 

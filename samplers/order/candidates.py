@@ -5,19 +5,19 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet.arrays import Ints
+from bayesnet.arrays import Ints, Parents
 from bayesnet.samplers.method import State
 from bayesnet.samplers.order.evidence import Findings, Matrix
 from bayesnet.scores.target import Target
 
 MOST_CANDIDATES = 18
 _RESERVES = 16
-_REMEMBERED = 40  # of each node's possible parents, from one round to the next
+_LONGEST_SORTED = 80
 _MOST_ENTRIES = 1 << 23  # in one sampler's tables: 210 MB
 _LEAST_RELEVANCE = 0.003
-_RARE = 0.015  # a parent rarer than this mixes well enough as an extra
+_RARE = 0.04  # a parent rarer than this mixes well enough as an extra
 # What each kind of evidence is worth, where being a parent at beta = 1 is worth 1.
-_CHILD, _HOT, _SLOW, _KIN, _PROMISE = 0.5, 0.3, 0.3, 0.03, 0.03
+_CHILD, _HOT, _SLOW, _KIN, _PROMISE = 0.5, 0.3, 0.3, 0.03, 0.06
 
 
 def rank(
@@ -35,8 +35,14 @@ def rank(
         for new, name in ((chance, "chance"), (relevance, "relevance")):
             new[nodes, old["ranked"]] += old[name]
             new /= 2
-    relevance[(target.forbidden | target.required).T] = -1
-    ranked = _largest(relevance, _REMEMBERED)
+    settled = (target.forbidden | target.required).T
+    relevance[settled] = chance[settled] = -1
+    ranked = _largest(relevance, MOST_CANDIDATES + _RESERVES)
+    if spare := min(target.size - ranked.shape[1], _RESERVES):
+        # Relatives fill the first list, and would crowd out the parents that are merely rare.
+        others = chance.copy()
+        others[nodes, ranked] = -2
+        ranked = np.hstack([ranked, _largest(others, spare)])
     return {
         "ranked": ranked.astype(np.int16),
         "relevance": relevance[nodes, ranked],
@@ -44,7 +50,7 @@ def rank(
     }
 
 
-def choose(ranking: State, most: int, sharing: int) -> State:
+def choose(ranking: State, old: Parents, most: int, sharing: int) -> State:
     """Take up to `most` relevant candidates for each node, and cold and hot lists of reserves.
 
     The bound on the tables' memory is lower when `sharing` samplers run side by side.
@@ -54,21 +60,23 @@ def choose(ranking: State, most: int, sharing: int) -> State:
     while (1 << np.minimum(wanted, most)).sum() > _MOST_ENTRIES / sharing**0.5 and most > 1:
         most -= 1
     chosen = np.arange(ranked.shape[1]) < np.minimum(wanted, most)[:, None]
-    # In order of number, so that a table depends on the set alone and can be reused.
+    # Draws scan from the low bits, so the likeliest come first, unless the old table can be kept.
     candidates = np.full((len(ranked), MOST_CANDIDATES), -1, np.int16)
     head = np.where(chosen, ranked, -1)[:, :MOST_CANDIDATES]
-    candidates[:, : head.shape[1]] = np.sort(head, axis=1)[:, ::-1]
-    merits = np.where(chosen, -2, [ranking["chance"] + 0.01 * relevance, relevance])
+    candidates[:, : head.shape[1]] = head
+    same = (np.sort(candidates) == np.sort(old)).all(axis=1)
+    candidates[same] = old[same]
+    merits = np.where(chosen, -2, [ranking["chance"] + 0.001 * relevance, relevance])
     reserves = [np.take_along_axis(ranked, _largest(x, _RESERVES), axis=1) for x in merits]
     return {"candidates": candidates, "reserves": np.stack(reserves)}
 
 
-def affordable(sweeps: int, family_cost: int) -> int:
+def affordable(sweeps: int, costliness: float) -> int:
     """The number of candidates at which tables cost less than `sweeps` of all chains did.
 
     On many rows every candidate helps a little, so nothing is pruned and tables must be smaller.
     """
-    most = max(MOST_CANDIDATES - 1.1 * math.log2(max(family_cost / 2000, 1)), 7)
+    most = max(MOST_CANDIDATES - 1.1 * math.log2(costliness), 7)
     return int(min(max(math.log2(100 * sweeps + 1), 10), most))
 
 
@@ -89,7 +97,7 @@ def _with_kin(chance: Matrix) -> Matrix:
 
 def _largest(rows: NDArray[np.floating], count: int) -> Ints:
     """The places of each row's largest values, largest first."""
-    if rows.shape[1] <= 2 * _REMEMBERED:
+    if rows.shape[1] <= _LONGEST_SORTED:
         return np.argsort(-rows, axis=1, kind="stable")[:, :count]
     top = np.sort(np.argpartition(-rows, count - 1, axis=1)[:, :count], axis=1)
     return np.take_along_axis(top, _largest(np.take_along_axis(rows, top, axis=1), count), axis=1)

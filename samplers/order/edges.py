@@ -5,9 +5,9 @@ Birth times are marginalised. Under the order prior the times are kept, and a re
 
 import math
 
-from bayesnet.arrays import Floats, Parents
+from bayesnet.arrays import Parents
 from bayesnet.compiling import inline, routine
-from bayesnet.primitives import Stream, accept, below, uniform
+from bayesnet.primitives import Stream, accept, below
 from bayesnet.samplers.order.replica import (
     Model,
     Replica,
@@ -20,61 +20,25 @@ from bayesnet.samplers.order.replica import (
 from bayesnet.samplers.order.tables import Tables, candidate_bit
 from bayesnet.samplers.order.times import is_ancestor
 
-_RESERVE_SHARE = 0.4
-
 
 @routine
-def update_edges(
-    model: Model,
-    reserves: Parents,
-    tries: Floats,
-    replica: Replica,
-    scratch: Scratch,
-    stream: Stream,
-) -> None:
-    """For random nodes, toggle about `tries[node]` parents, then reverse an edge with an extra.
+def update_edges(model: Model, replica: Replica, scratch: Scratch, stream: Stream) -> None:
+    """For each node, toggle a candidate if it has extras, then reverse an edge with an extra.
 
     Extras can make a table's weights poor guesses, and they hold the order in place.
     """
-    nodes = len(replica.time)
+    tables, nodes = model.tables, len(replica.time)
     for node in range(nodes):
         scratch.ints[0, node] = -1
-    visit = 0
-    for _ in range(nodes):
-        node = below(stream, nodes)
-        toggles = int(tries[node] + uniform(stream))
-        for turn in range(toggles + 2):
-            visit += 1
-            reverse = turn > toggles
-            if reverse:
-                parent, odds = _edge_to_reverse(model, replica, node, scratch.family, stream)
-            else:
-                parent, odds = _edge_to_toggle(model, reserves, replica, node, turn, stream), 0.0
-            if parent >= 0 and parent != node:
-                _change(model, replica, node, parent, reverse, visit, odds, scratch, stream)
-
-
-@inline
-def _edge_to_toggle(
-    model: Model, reserves: Parents, replica: Replica, node: int, turn: int, stream: Stream
-) -> int:
-    """First a candidate, if the node has extras; then a reserve or any variable. -1 for none."""
-    tables, required = model.tables, model.required_count[node]
-    if turn == 0:
-        if replica.extra_count[node] == required or tables.size[node] == 0:
-            return -1
-        return tables.candidates[node, below(stream, tables.size[node])]
-    if uniform(stream) < _RESERVE_SHARE:
-        parent = reserves[node, below(stream, reserves.shape[1])]
-    else:
-        parent = below(stream, len(reserves))
-    held = False
-    for slot in range(replica.extra_count[node]):
-        if replica.extras[node, slot] == parent:
-            held = True
-            if slot < required:
-                return -1
-    return parent if held or replica.extra_count[node] < replica.extras.shape[1] else -1
+    for visit in range(2 * nodes):
+        node, reverse = below(stream, nodes), visit & 1 == 1
+        parent, odds = -1, 0.0
+        if reverse:
+            parent, odds = _edge_to_reverse(model, replica, node, scratch.family, stream)
+        elif replica.extra_count[node] > model.required_count[node] and tables.size[node]:
+            parent = tables.candidates[node, below(stream, tables.size[node])]
+        if parent >= 0:
+            _change(model, replica, node, parent, reverse, visit, odds, scratch, stream)
 
 
 @inline

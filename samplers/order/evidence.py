@@ -1,13 +1,15 @@
 """What a round says about each node's possible parents: its tallies, and surveys of its end."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet.arrays import Floats, Parents
+from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.samplers.method import Mapper, State
-from bayesnet.samplers.order.survey import survey, survey_pairs
+from bayesnet.samplers.order.joint import DEPTH, search_families, search_pairs
+from bayesnet.samplers.order.survey import promise_of, survey
 from bayesnet.samplers.order.tempering import with_scout
 from bayesnet.samplers.order.watching import followed_sums
 from bayesnet.scores.target import Target
@@ -15,6 +17,8 @@ from bayesnet.scores.target import Target
 Matrix = NDArray[np.float32]  # [node, possible parent]
 
 _NODES_PER_TASK = 50
+_BEAM, _WIDEST_BEAM = 2, 48
+_PAIR_CHANCE = 0.02  # the most that a good pair earns: enough to make both members reserves
 
 
 class Findings(NamedTuple):
@@ -32,22 +36,26 @@ class Evidence:
     ) -> None:
         self._target, self._tuning, self._mapper = target, tuning, mapper
         self._states, self._graphs = states, graphs
+        self._round = int(tuning["rounds"])
         self._tally = np.sum([state["tally"] for state in states], axis=0)
         self.sweeps, self._watched = np.sum([state["sweeps"] for state in states], axis=0).tolist()
+        self.held, self._times = self._replicas(slice(1))
 
-    def replicas(self, rungs: slice) -> tuple[Parents, Floats]:
-        """The graphs and the times of all chains' replicas on `rungs`."""
-        at = np.array([state["replica_at"][rungs] for state in self._states])
-        chains = np.repeat(np.arange(len(at)), at.shape[1])
-        times = np.array([state["time"] for state in self._states])
-        return self._graphs[chains, at.ravel()], times[chains, at.ravel()]
+    @property
+    def affords_pairs(self) -> bool:
+        """Whether the run is long enough to score every pair of parents for every node."""
+        return bool(self._target.size**4 < (self.sweeps / self._target.fitted.costliness**0.5) ** 3)
 
-    def cold(self) -> Findings:
+    def cold(self, gains: Matrix | None) -> Findings:
         """The findings at beta = 1."""
-        found = self._survey(*self.replicas(slice(1)))
+        found = self._survey(self.held, self._times)
         _raise_to(found.chance, self._tuning["candidates"], self._tally[0] / max(self.sweeps, 1))
-        if self._target.size**2 < 10 * self.sweeps:
-            self._survey_pairs(found.promise)
+        self._search_families(found.chance)
+        if gains is not None:
+            np.maximum(found.promise, promise_of(gains), out=found.promise)
+            np.maximum(
+                found.chance, _PAIR_CHANCE * np.exp(np.minimum(gains + 3, 0)), out=found.chance
+            )
         return found
 
     def hot(self) -> Findings | None:
@@ -55,7 +63,7 @@ class Evidence:
         if not self._watched:
             return None
         heated = len(with_scout(self._tuning["betas"])) - 1
-        found = self._survey(*self.replicas(slice(1, 1 + heated)))
+        found = self._survey(*self._replicas(slice(1, 1 + heated)))
         candidates, reserves = self._tally[1:] / self._watched
         _raise_to(found.chance, self._tuning["candidates"], candidates / heated)
         _raise_to(found.chance, self._tuning["reserves"][1], reserves)
@@ -65,40 +73,72 @@ class Evidence:
         """For each extra parent at beta = 1, its frequency times half the length of its spells."""
         nodes = self._target.size
         slowness = np.zeros((nodes, nodes), np.float32)
-        for state in self._states:
-            parents, sums = followed_sums(state["followed"])
-            np.add.at(slowness, (np.arange(nodes)[:, None], parents), sums / max(self.sweeps, 1))
+        parents, sums = followed_sums(np.array([state["followed"] for state in self._states]))
+        shares = (sums / max(self.sweeps, 1)).astype(np.float32)
+        np.add.at(slowness, (np.arange(nodes)[:, None], parents), shares)
         return slowness
 
+    def _replicas(self, rungs: slice) -> tuple[Parents, Floats]:
+        """The graphs and the times of all chains' replicas on `rungs`."""
+        at = np.array([state["replica_at"][rungs] for state in self._states])
+        chains = np.repeat(np.arange(len(at)), at.shape[1])
+        times = np.array([state["time"] for state in self._states])
+        return self._graphs[chains, at.ravel()], times[chains, at.ravel()]
+
     def _survey(self, graphs: Parents, times: Floats) -> Findings:
-        target, nodes = self._target, self._target.size
-        repeats = int(np.clip((self.sweeps / 2 + 80) / nodes, 1, len(graphs)))
-        found = Findings(*np.zeros((2, nodes, nodes), np.float32))
+        target, size = self._target, self._target.size
+        repeats = int(min(max((self.sweeps / 2 + 80) / size, 1), len(graphs)))
+        found = Findings(*np.zeros((2, size, size), np.float32))
         orders = np.argsort(times, axis=1)
-        tasks = min(1 + nodes // _NODES_PER_TASK, len(graphs))
 
-        def visit(task: int) -> None:
-            # A task's nodes are its own, so threads never add to one row.
-            scorer, members = target.scorer(), np.arange(task, nodes, tasks)
-            family = np.empty(target.max_parents + 2, np.int16)
-            below, scores = np.empty(nodes, bool), np.empty(nodes)
+        def visit(task: int, nodes: Ints) -> None:
+            scorer, space = target.scorer(), _space(target)
             for repeat in range(repeats):
-                turn = task + int(self._tuning["rounds"]) + repeat * len(graphs) // repeats
-                graph, order = graphs[turn % len(graphs)], orders[turn % len(graphs)]
-                survey(scorer, graph, order, members, 1 / repeats, *found, below, scores, family)
+                index = (task + self._round + repeat * len(graphs) // repeats) % len(graphs)
+                survey(scorer, graphs[index], orders[index], nodes, 1 / repeats, *found, *space)
 
-        list(self._mapper(visit, range(tasks)))
+        _share_nodes(visit, size, self._mapper)
         return found
 
-    def _survey_pairs(self, promise: Matrix) -> None:
-        nodes = self._target.size
-        tasks = 1 + nodes // _NODES_PER_TASK
+    def _search_families(self, chance: Matrix) -> None:
+        target = self._target
+        width = min(_BEAM * self.sweeps / target.size, 2 * target.size, _WIDEST_BEAM)
+        width = int(width / target.fitted.costliness)
 
-        def visit(task: int) -> None:
-            space = np.empty(nodes, np.int64), np.empty(2, np.int16)
-            survey_pairs(self._target.scorer(), np.arange(task, nodes, tasks), promise, *space)
+        def visit(task: int, nodes: Ints) -> None:
+            index = (task + self._round) % len(self.held)
+            graph, order = self.held[index], np.argsort(self._times[index])
+            beam = np.empty((DEPTH, width, DEPTH), np.int16), np.empty((DEPTH, width))
+            search_families(
+                target.passing_scorer(), graph, order, nodes, chance, *beam, *_space(target)
+            )
 
-        list(self._mapper(visit, range(tasks)))
+        if width:
+            _share_nodes(visit, target.size, self._mapper)
+
+
+def pair_gains(target: Target, mapper: Mapper) -> Matrix:
+    """The result of `search_pairs`, which does not depend on any chain."""
+    gains = np.full((target.size, target.size), -np.inf, np.float32)
+
+    def visit(_: int, nodes: Ints) -> None:
+        space = np.empty(target.size, np.int64), np.empty(2, np.int16)
+        search_pairs(target.passing_scorer(), nodes, gains, *space)
+
+    _share_nodes(visit, target.size, mapper)
+    return gains
+
+
+def _share_nodes(visit: Callable[[int, Ints], None], size: int, mapper: Mapper) -> None:
+    """Call `visit` with a task's number and its nodes. Threads then never write to one row."""
+    tasks = 1 + size // _NODES_PER_TASK
+    list(mapper(lambda task: visit(task, np.arange(task, size, tasks)), range(tasks)))
+
+
+def _space(target: Target) -> tuple[Any, Any, Any]:
+    """Room for a flag and a score for each variable, and for one family."""
+    family = np.empty(target.max_parents + 2, np.int16)
+    return np.empty(target.size, bool), np.empty(target.size), family
 
 
 def _raise_to(chance: Matrix, listed: Parents, frequency: Floats) -> None:

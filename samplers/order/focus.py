@@ -1,4 +1,6 @@
-"""Planning the block moves and toggles: most of them go where the chains mix worst."""
+"""Planning the moves of blocks, pairs and extras: most of them go where the chains mix worst."""
+
+from functools import cache
 
 import numpy as np
 
@@ -6,13 +8,16 @@ from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.samplers.method import State
 from bayesnet.samplers.order.blocks import BlockPlan
 from bayesnet.samplers.order.evidence import Matrix
+from bayesnet.samplers.order.pace import Pace
+from bayesnet.samplers.order.sweep import Plan
 from bayesnet.samplers.order.tables import Neighbours
 from bayesnet.scores.target import Target
 
-_WORK = 0.6  # the cost of a sweep's blocks, for each node, in the units of `_cost`
+_PAIRS = 1.5  # in a sweep, for each node
 _SMALLEST, _LARGEST = 5, 20
+_TOG = 20
 _DECAY = 0.9  # a size gets this share of the time of the size below
-_MOST_TOGGLES = 6.0
+_MOST_TRIES = 5.0
 _EVEN_SHARE = 0.3  # of the work, spread over all nodes alike
 
 
@@ -26,15 +31,15 @@ def refocus(focus: Floats, candidates: Parents, states: list[State]) -> Floats:
     return _shift(focus, slowest)
 
 
-def plan_toggles(
-    target: Target, toggles: Floats, slowness: Matrix, candidates: Parents, held: Parents
+def plan_tries(
+    target: Target, tries: Floats, slowness: Matrix, candidates: Parents, held: Parents
 ) -> Floats:
-    """The toggles of each node in a sweep: more in all the more parents are extras in `held`."""
+    """Each node's births and deaths of extras in a sweep: more in all the more `held` has."""
     chain, node, slot = np.nonzero(held >= 0)
     outside = (candidates[node] != held[chain, node, slot, None]).all(axis=1).sum() / len(held)
-    mean = min(0.2 + 30 * (outside - target.required.sum()) / target.size, _MOST_TOGGLES)
+    mean = min(1 + _TOG * (outside - target.required.sum()) / target.size, _MOST_TRIES)
     slow = np.minimum(slowness, 1).sum(axis=1, where=~target.required.T)
-    return np.minimum(mean * _shift(toggles / toggles.mean(), slow), target.size)
+    return np.minimum(mean * _shift(tries / tries.mean(), slow), target.size)
 
 
 def _shift(shares: Floats, slowness: Floats) -> Floats:
@@ -47,7 +52,7 @@ def _shift(shares: Floats, slowness: Floats) -> Floats:
 
 def largest_block(nodes: int, sweeps: int) -> int:
     """The largest size that comes up about once in a round twice as long as `sweeps`."""
-    affordable = _cost(np.arange(_LARGEST + 1)) <= _WORK * nodes * sweeps / 3
+    affordable = _cost(np.arange(_LARGEST + 1)) <= nodes * sweeps / 5
     return min(nodes, max(int(affordable.sum()) - 1, 8))
 
 
@@ -56,22 +61,29 @@ def _cost(sizes: Ints) -> Floats:
     return 1 + 0.5 * sizes + sizes * 2.0**sizes / 700
 
 
-def plan_blocks(neighbours: Neighbours, tuning: State) -> BlockPlan:
-    """Grow blocks along likely edges, giving small and large sizes a like share of the time."""
+def plan_sweeps(neighbours: Neighbours, tuning: State, pace: Pace) -> Plan:
+    """Link blocks and pairs along likely edges."""
     focus = tuning["focus"]
-    nodes = len(focus)
-    owner = np.repeat(np.arange(nodes), np.diff(neighbours.start))
+    owner = np.repeat(np.arange(len(focus)), np.diff(neighbours.start))
     listed = tuning["ranked"][owner] == neighbours.node[:, None]
-    strength = np.minimum((tuning["relevance"][owner] * listed).sum(axis=1), 0.5).clip(0.002)
-    largest = int(tuning["largest_block"])
-    sizes = np.arange(largest + 1)
-    cost = _cost(sizes)
-    used = (sizes >= min(_SMALLEST, largest)) & ((largest - sizes) % 2 == 0)
-    weight = used * _DECAY**sizes / cost
-    weight /= weight.sum()
-    return BlockPlan(
+    strength = (tuning["relevance"][owner] * listed).sum(axis=1).clip(0.002, 0.5)
+    pull = strength * focus[neighbours.node]
+    size_weight, cost = _block_sizes(int(tuning["largest_block"]))
+    blocks = BlockPlan(
         seed_cdf=np.cumsum(focus) / focus.sum(),
-        link_weight=strength * focus[neighbours.node] ** 2,
-        size_weight=weight,
-        per_sweep=float(_WORK * nodes / (weight @ cost)),
+        link_weight=pull * focus[neighbours.node],
+        size_weight=size_weight,
+        per_sweep=pace.block_work * len(focus) / cost,
     )
+    chances = np.minimum(_PAIRS * focus[owner] * pull / np.bincount(owner, pull)[owner], 1)
+    return Plan(blocks, chances, tuning["reserves"], tuning["toggles"], pace.heated_every)
+
+
+@cache
+def _block_sizes(largest: int) -> tuple[Floats, float]:
+    """Weights that give small and large blocks a like share of the time, and the mean cost."""
+    sizes = np.arange(largest + 1)
+    used = (sizes >= min(_SMALLEST, largest)) & ((largest - sizes) % 2 == 0)
+    weight = used * _DECAY**sizes / _cost(sizes)
+    weight /= weight.sum()
+    return weight, float(weight @ _cost(sizes))

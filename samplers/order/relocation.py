@@ -4,7 +4,7 @@ import math
 
 from bayesnet.arrays import Floats, Ints
 from bayesnet.compiling import inline, routine
-from bayesnet.primitives import Stream, accept, exponential, uniform
+from bayesnet.primitives import Stream, accept, accept_scaled, exponential, rough_exp, uniform
 from bayesnet.samplers.order.replica import (
     Model,
     Replica,
@@ -17,7 +17,6 @@ from bayesnet.samplers.order.tables import Neighbours, Tables, draw_part, log_to
 
 # A weight rounded to zero would make the move irreversible, so weights have a floor.
 _LOG_FLOOR = -14.0
-_FLOOR = math.exp(_LOG_FLOOR)
 _LONGEST = 2.0  # a birth is rarely later than this after the last parent's
 
 
@@ -67,7 +66,7 @@ def _relocate(
 ) -> bool:
     """Choose an interval from the tables alone, and only then pay for the rest of the ratio."""
     changed, cutters = scratch.ints[3], scratch.ints[4]
-    cuts, level, weight = scratch.floats[0], scratch.floats[1], scratch.floats[2]
+    cuts, level = scratch.floats[0], scratch.floats[1]
     time = replica.time[node]
     end = math.inf if model.births else 1.0
     for child in changed[:extra_children]:
@@ -76,12 +75,9 @@ def _relocate(
     count = _cut_axis(neighbours, replica.time, node, begin, end, cuts, cutters, scratch)
     if count == 0:
         return False
-    here = _weigh_intervals(
-        model.tables, neighbours, replica, node, count, beta, cuts, cutters, level, weight
-    )
-    there, log_ratio = _choose_interval(weight, count + 1, here, stream)
-    log_ratio += min(level[there] - _LOG_FLOOR, 0.0) - min(level[here] - _LOG_FLOOR, 0.0)
-    if not accept(stream, log_ratio):
+    here, top = _fill_levels(model.tables, neighbours, replica, node, count, cuts, cutters, level)
+    there = _choose_interval(cuts, level, top, beta, count + 1, here, scratch.floats[2], stream)
+    if there == here:
         return False
     left, right = cuts[there], cuts[there + 1]
     step = exponential(stream) if right == math.inf else uniform(stream) * (right - left)
@@ -124,19 +120,17 @@ def _cut_axis(
 
 
 @inline
-def _weigh_intervals(
+def _fill_levels(
     tables: Tables,
     neighbours: Neighbours,
     replica: Replica,
     node: int,
     count: int,
-    beta: float,
     cuts: Floats,
     cutters: Ints,
     level: Floats,
-    weight: Floats,
-) -> int:
-    """Fill each interval's heated log mass, less the largest, and weight; return the node's."""
+) -> tuple[int, float]:
+    """Fill each interval's log mass; return the node's interval and the largest mass."""
     allowed = replica.allowed[node]
     here = 0
     for i in range(count):
@@ -152,29 +146,45 @@ def _weigh_intervals(
         lost -= log_total(tables, other, replica.allowed[other] & ~bit)
         level[i + 1] = log_total(tables, node, allowed) - lost
         top = max(top, level[i + 1])
-    for i in range(count + 1):
-        level[i] = beta * (level[i] - top)
-        length = 1.0 if cuts[i + 1] == math.inf else min(cuts[i + 1] - cuts[i], _LONGEST)
-        weight[i] = length * (math.exp(level[i]) if level[i] > _LOG_FLOOR else _FLOOR)
-    return here
+    return here, top
 
 
 @inline
-def _choose_interval(weight: Floats, count: int, here: int, stream: Stream) -> tuple[int, float]:
-    """Draw an interval other than `here`; return it and log((W - w_here) / (W - w_there))."""
+def _choose_interval(
+    cuts: Floats,
+    level: Floats,
+    top: float,
+    beta: float,
+    count: int,
+    here: int,
+    sums: Floats,
+    stream: Stream,
+) -> int:
+    """Propose an interval other than `here`, and return it, or `here` if it is refused."""
     away = 0.0
     for i in range(count):
-        away += weight[i] if i != here else 0.0
-    left = uniform(stream) * away
-    there = here
-    for i in range(count):
-        if i != here and left >= 0.0:
-            there = i
-            left -= weight[i]
-    back = 0.0
-    for i in range(count):
-        back += weight[i] if i != there else 0.0
-    return there, math.log(away / back)
+        weight = _length(cuts, i) * _height(level[i], top, beta)
+        away += weight if i != here else 0.0
+        sums[i] = away
+    point = uniform(stream) * away
+    there = 0
+    for i in range(count - 1):
+        there += sums[i] < point
+    old, new = _height(level[here], top, beta), _height(level[there], top, beta)
+    back = max(away - _length(cuts, there) * new, 0.0) + _length(cuts, here) * old
+    factor = away * old / (back * new)
+    return there if accept_scaled(stream, beta * (level[there] - level[here]), factor) else here
+
+
+@inline
+def _height(level: float, top: float, beta: float) -> float:
+    return rough_exp(max(beta * (level - top), _LOG_FLOOR))
+
+
+@inline
+def _length(cuts: Floats, interval: int) -> float:
+    length = cuts[interval + 1] - cuts[interval]
+    return 1.0 if length == math.inf else min(length, _LONGEST)
 
 
 @inline

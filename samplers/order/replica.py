@@ -39,13 +39,17 @@ class Scratch(NamedTuple):
     ints: Ints
     floats: Floats
     family: Parents
+    children: Parents  # (slot, node); only the first few rows are ever touched
 
 
 def new_scratch(nodes: int, slots: int) -> Scratch:
     """Allocate working space for one thread."""
     length = nodes * (slots + 1) + 64
     return Scratch(
-        np.zeros((8, length), np.int64), np.zeros((6, nodes + 64)), np.zeros(slots + 64, np.int16)
+        np.zeros((8, length), np.int64),
+        np.zeros((6, nodes + 64)),
+        np.zeros(slots + 64, np.int16),
+        np.empty((nodes, nodes), np.int16),
     )
 
 

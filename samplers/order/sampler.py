@@ -9,15 +9,16 @@ from bayesnet.arrays import Floats, Parents
 from bayesnet.graphs.mixed import parent_lists
 from bayesnet.primitives import new_stream
 from bayesnet.samplers.method import Draws, Mapper, Method, State
-from bayesnet.samplers.order.blocks import BlockPlan, new_block
+from bayesnet.samplers.order.blocks import new_block
 from bayesnet.samplers.order.building import TableBuilder, build_neighbours
 from bayesnet.samplers.order.candidates import MOST_CANDIDATES, affordable, choose, rank
-from bayesnet.samplers.order.evidence import Evidence
-from bayesnet.samplers.order.focus import largest_block, plan_blocks, plan_toggles, refocus
+from bayesnet.samplers.order.evidence import Evidence, Matrix, pair_gains
+from bayesnet.samplers.order.focus import largest_block, plan_sweeps, plan_tries, refocus
 from bayesnet.samplers.order.graphs import join_parents, split_parents
+from bayesnet.samplers.order.pace import pace_of
 from bayesnet.samplers.order.replica import Model, Replica, new_scratch
 from bayesnet.samplers.order.swaps import Ladder
-from bayesnet.samplers.order.sweep import run_sweeps
+from bayesnet.samplers.order.sweep import Plan, run_sweeps
 from bayesnet.samplers.order.tables import Neighbours, Tables
 from bayesnet.samplers.order.tempering import (
     default_replicas,
@@ -36,7 +37,7 @@ class _Built(NamedTuple):
 
     tables: Tables
     neighbours: Neighbours
-    plan: BlockPlan
+    plan: Plan
 
 
 class Order(Method):
@@ -59,9 +60,14 @@ class Order(Method):
         self._required_count = target.required.sum(axis=0)
         self._builder = TableBuilder(target)
         self._built: _Built | None = None
+        self._pair_gains: Matrix | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_built": None, "_builder": TableBuilder(self.target)}
+        return self.__dict__ | {
+            "_built": None,
+            "_pair_gains": None,
+            "_builder": TableBuilder(self.target),
+        }
 
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
         # A thorough search tends to one optimum, so all chains but the first get a plain one.
@@ -92,22 +98,7 @@ class Order(Method):
         graphs = np.full((len(states), *states[0]["extras"].shape), -1, np.int16)
         for state, parents in zip(states, graphs, strict=True):
             join_parents(old["candidates"], _chain(state), parents)
-        evidence = Evidence(self.target, old, states, graphs, mapper)
-        slowness = evidence.slowness()
-        tuning = rank(self.target, evidence.cold(), evidence.hot(), slowness, old)
-        most = self.most_candidates or affordable(evidence.sweeps, self.target.fitted.family_cost)
-        tuning |= choose(tuning, most, self._sharing)
-        tuning |= tune_ladder(old, states)
-        held, _ = evidence.replicas(slice(1))
-        self.tuning = tuning | {
-            "rounds": old["rounds"] + 1,
-            "held": held,
-            "toggles": plan_toggles(
-                self.target, old["toggles"], slowness, tuning["candidates"], held
-            ),
-            "focus": refocus(old["focus"], old["candidates"], states),
-            "largest_block": np.array(largest_block(self.target.size, evidence.sweeps)),
-        }
+        self.tuning = self._retune(old, states, graphs, mapper)
         model = self._model(self._build(mapper))
         family = np.empty(self.target.max_parents + 1, np.int16)
         for state, parents in zip(states, graphs, strict=True):
@@ -124,8 +115,6 @@ class Order(Method):
         run_sweeps(
             self._model(built),
             built.neighbours,
-            self.tuning["reserves"],
-            self.tuning["toggles"],
             built.plan,
             with_scout(self.tuning["betas"]),
             self.replicas,
@@ -135,7 +124,7 @@ class Order(Method):
             state["followed"],
             state["sweeps"],
             state["stream"],
-            new_block(self.target.size, len(built.plan.size_weight) - 1),
+            new_block(self.target.size, len(built.plan.blocks.size_weight) - 1),
             new_scratch(self.target.size, self.target.max_parents),
             thin,
             *draws,
@@ -148,6 +137,25 @@ class Order(Method):
         return {
             "beta": (("replica",), self.tuning["betas"]),
             "swap_rate": (("chain", "rung"), accepted / np.maximum(tried, 1)),
+        }
+
+    def _retune(self, old: State, states: list[State], graphs: Parents, mapper: Mapper) -> State:
+        target = self.target
+        evidence = Evidence(target, old, states, graphs, mapper)
+        slowness = evidence.slowness()
+        if self._pair_gains is None and evidence.affords_pairs:
+            self._pair_gains = pair_gains(target, mapper)
+        cold = evidence.cold(self._pair_gains if evidence.affords_pairs else None)
+        tuning = rank(target, cold, evidence.hot(), slowness, old) | {"rounds": old["rounds"] + 1}
+        most = affordable(evidence.sweeps, target.fitted.costliness)
+        most = self.most_candidates or min(most, pace_of(tuning).most_candidates)
+        tuning |= choose(tuning, old["candidates"], most, self._sharing) | tune_ladder(old, states)
+        tries = plan_tries(target, old["toggles"], slowness, tuning["candidates"], evidence.held)
+        return tuning | {
+            "held": evidence.held,
+            "toggles": tries,
+            "focus": refocus(old["focus"], old["candidates"], states),
+            "largest_block": np.array(largest_block(target.size, evidence.sweeps)),
         }
 
     def _first_tuning(self) -> State:
@@ -163,7 +171,8 @@ class Order(Method):
         candidates = self.tuning["candidates"]
         tables = self._builder.build(candidates, self.tuning["held"], mapper)
         neighbours = build_neighbours(candidates)
-        self._built = _Built(tables, neighbours, plan_blocks(neighbours, self.tuning))
+        plan = plan_sweeps(neighbours, self.tuning, pace_of(self.tuning, self.births))
+        self._built = _Built(tables, neighbours, plan)
         return self._built
 
     def _model(self, built: _Built) -> Model:

@@ -47,7 +47,7 @@ def shuffle_order(
         )
         allowed[node] = earlier_candidates(tables, time, node)
         if allowed[node] != before:
-            part[node] = draw_part(tables, node, allowed[node], -1, before, stream)
+            part[node] = draw_part(tables, node, allowed[node], -1, part[node], stream)
             if part[node] < 0:
                 return
             gain[node] = gain_of(model, replica, node, part[node], scratch.family)

@@ -1,6 +1,7 @@
 """Scoring every variable as a possible parent, near the parent sets that a replica holds."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,9 @@ from numpy.typing import NDArray
 from bayesnet.arrays import Flags, Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
 from bayesnet.scores.family import Scorer, log_family
+
+# A descendant that adds less than this is no near relative, and may be a parent in other graphs.
+_WEAK = -4.0
 
 
 @kernel
@@ -30,7 +34,7 @@ def survey(
     that would help if the node lost parents, as it does when edges are reversed.
     """
     for node in nodes:
-        count = _mark_descendants(parents, order, node, below)
+        count = mark_descendants(parents, order, node, below)
         for left_out in range(count + 1 + (count > 1)):
             size = 0
             for slot in range(count if left_out <= count else 0):
@@ -39,13 +43,13 @@ def survey(
             plain = log_family(scorer, node, family, size)
             for other in range(len(scores)):
                 family[size], scores[other] = other, -math.inf
-                if other != node and not _has(parents[node], count, other):
+                if other != node and not has(parents[node], count, other):
                     scores[other] = log_family(scorer, node, family, size + 1)
                 gain = scores[other] - plain
                 if gain > -1.0 and plain > -math.inf and (size < count or count == 0):
-                    level = _level(gain) * (0.6 if below[other] else 1.0)
+                    level = _promise_of(gain) * (0.6 if below[other] else 1.0)
                     promise[node, other] = max(promise[node, other], level)
-                if below[other]:
+                if below[other] and not gain < _WEAK:
                     scores[other] = -math.inf
             if left_out < count:
                 family[size] = parents[node, left_out]
@@ -55,7 +59,7 @@ def survey(
 
 
 @inline
-def _has(parents: Parents, count: int, node: int) -> bool:
+def has(parents: Parents, count: int, node: int) -> bool:
     found = False
     for slot in range(count):
         found |= parents[slot] == node
@@ -63,7 +67,7 @@ def _has(parents: Parents, count: int, node: int) -> bool:
 
 
 @inline
-def _mark_descendants(parents: Parents, order: Ints, node: int, below: Flags) -> int:
+def mark_descendants(parents: Parents, order: Ints, node: int, below: Flags) -> int:
     """Mark `node` and its descendants, and return its number of parents."""
     count = 0
     for other in order:
@@ -90,25 +94,9 @@ def _add_shares(scores: Floats, plain: float, weight: float, chance: NDArray[np.
         chance[other] += weight / total * scores[other]
 
 
-@kernel
-def survey_pairs(
-    scorer: Scorer, nodes: Ints, promise: NDArray[np.float32], useless: Ints, family: Parents
-) -> None:
-    """Raise `promise[node]` for variables that help only in pairs, which no single step finds."""
-    for node in nodes:
-        plain, count = log_family(scorer, node, family, 0), 0
-        for other in range(len(promise)):
-            family[0], useless[count] = other, other
-            count += other != node and log_family(scorer, node, family, 1) < plain - 1.0
-        for first in range(count):
-            for second in range(first):
-                family[0], family[1] = useless[first], useless[second]
-                gain = log_family(scorer, node, family, 2) - plain
-                if gain > 0.0:
-                    for other in family[:2]:
-                        promise[node, other] = max(promise[node, other], _level(gain))
+def promise_of(gain: Any) -> Any:
+    """From 0 for a variable that loses one nat, towards 1."""
+    return 1.0 - 9.0 / (np.maximum(gain, -1.0) + 10.0)
 
 
-@inline
-def _level(gain: float) -> float:
-    return (gain + 1.0) / (gain + 10.0)
+_promise_of = inline(promise_of)

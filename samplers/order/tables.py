@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from bayesnet.arrays import Flags, Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
 from bayesnet.primitives import Stream, uniform
@@ -20,7 +22,7 @@ class Tables(NamedTuple):
     start: Ints
     weight: Floats  # log f(subset and required parents)
     exact: Flags  # False where `weight` is a guess, which the gain corrects
-    partial: Floats  # log of the sum over the subsets of the mask's low half
+    partial: Floats  # log of the sum over the subsets of the low half; the halves change places
     total: Floats  # log of the sum over all subsets of the mask
 
 
@@ -34,19 +36,24 @@ class Neighbours(NamedTuple):
 
 
 @kernel
-def add_subsets(mantissa: Floats, band: Floats, first_bit: int, last_bit: int) -> None:
-    """Add to each entry those of its subsets that differ from it only in the given bits."""
-    step_down = math.exp(-BAND)
-    for bit in range(first_bit, last_bit):
-        half = 1 << bit
-        for base in range(0, len(mantissa), 2 * half):
-            low, high = mantissa[base : base + half], mantissa[base + half : base + 2 * half]
-            low_band, high_band = band[base : base + half], band[base + half : base + 2 * half]
-            for i in range(half):
-                gap = low_band[i] - high_band[i]
-                factor = 1.0 if gap == 0.0 else (step_down if abs(gap) == 1.0 else 0.0)
-                high[i] = low[i] + factor * high[i] if gap > 0.0 else high[i] + factor * low[i]
-                high_band[i] = max(low_band[i], high_band[i])
+def add_subsets(sums: Floats, steps: int, done: int) -> None:
+    """Add to each entry those of its subsets that differ from it only in the lowest `steps` bits.
+
+    `sums` is (copy, mantissa or band, mask). A step reads one copy and writes the other, with the
+    bits of the mask rotated by one, which makes it a single loop that compiles to vector code.
+    """
+    step_down, half = math.exp(-BAND), sums.shape[2] >> 1
+    for step in range(done, done + steps):
+        mantissa, band = sums[step & 1, 0], sums[step & 1, 1]
+        new_mantissa, new_band = sums[~step & 1, 0], sums[~step & 1, 1]
+        for i in range(half):
+            even, odd, upper = np.uint64(2 * i), np.uint64(2 * i + 1), np.uint64(half + i)
+            low, high, low_band, high_band = mantissa[even], mantissa[odd], band[even], band[odd]
+            gap = low_band - high_band
+            factor = 1.0 if gap == 0.0 else (step_down if abs(gap) == 1.0 else 0.0)
+            new_mantissa[i], new_band[i] = low, low_band
+            new_mantissa[upper] = low + factor * high if gap > 0.0 else high + factor * low
+            new_band[upper] = max(low_band, high_band)
 
 
 @inline
@@ -76,22 +83,31 @@ def draw_part(
     """Draw a subset of `allowed` by weight: the high half of its mask, then the low half.
 
     A draw that falls within `before`, a subset of `allowed`, returns `current` in its place.
-    With `before` -1 none does. Returns -1 if rounding leaves no set.
+    With `before` -1 none does, and `current` is only tried first. Returns -1 if rounding leaves
+    no set.
     """
     start = tables.start[node]
     total = tables.total[start + allowed]
-    left = uniform(stream)
-    if before >= 0:
-        left -= _share(tables.total[start + before] - total)
+    left, kept = uniform(stream), 0.0
+    if before >= 0 or current & ~allowed == 0:
+        level = tables.total[start + before] if before >= 0 else tables.weight[start + current]
+        if left < 1.0 + (level - total):  # a lower bound of the share
+            return current
+        kept = _share(level - total)
+        left -= kept
         if left < 0.0:
             return current
-    low_bits = (1 << (tables.size[node] >> 1)) - 1
-    low_allowed, high_allowed = allowed & low_bits, allowed & ~low_bits
+    split = tables.size[node] >> 1
+    low_bits, high_count = (1 << split) - 1, tables.size[node] - split
+    low_allowed, high_allowed = allowed & low_bits, allowed >> split
     high = 0
     while True:
-        share = _share(tables.partial[start + high + low_allowed] - total)
-        if before >= 0 and high & ~before == 0:
-            share -= _share(tables.partial[start + high + (before & low_bits)] - total)
+        share = _share(tables.partial[start + high + (low_allowed << high_count)] - total)
+        if before < 0:
+            share -= kept if high == current >> split else 0.0
+        elif high & ~(before >> split) == 0:
+            skipped = (before & low_bits) << high_count
+            share -= _share(tables.partial[start + high + skipped] - total)
         if left < share:
             break
         left -= share
@@ -100,10 +116,11 @@ def draw_part(
             return -1
     low = 0
     while True:
-        if before < 0 or (high + low) & ~before:
-            left -= _share(tables.weight[start + high + low] - total)
+        part = (high << split) + low
+        if part & ~before if before >= 0 else part != current:
+            left -= _share(tables.weight[start + part] - total)
             if left < 0.0:
-                return high + low
+                return part
         low = (low - low_allowed) & low_allowed
         if low == 0:
             return -1

@@ -1,0 +1,87 @@
+"""Each move of the cold replica, alone, takes exact draws to exact draws.
+
+In a whole sweep the other moves would hide most of one move's bias.
+"""
+
+import numpy as np
+import pytest
+
+from bayesnet.compiling import kernel
+from bayesnet.graphs.mixed import parent_lists
+from bayesnet.primitives import new_stream
+from bayesnet.samplers.order.blocks import new_block, resample_blocks
+from bayesnet.samplers.order.edges import update_edges
+from bayesnet.samplers.order.extras import update_extras
+from bayesnet.samplers.order.graphs import join_parents, split_parents
+from bayesnet.samplers.order.pairs import resample_pairs
+from bayesnet.samplers.order.relocation import relocate_all
+from bayesnet.samplers.order.replica import Replica, new_scratch, replica_of
+from bayesnet.samplers.order.reversals import reverse_covered
+from bayesnet.samplers.order.sampler import Order
+from bayesnet.samplers.order.times import draw_births
+from tests.enumeration import adjacency, assert_follows, dag_numbers, enumerate_posterior
+from tests.exactness import posteriors
+from tests.sampling import new_draws, target_of
+
+SIZE, DRAWS, REPEATS = 5, 20_000, 6
+MOVES = ("extras", "edges", "blocks", "pairs", "covered", "relocation")
+
+
+@kernel
+def apply_move(move, model, neighbours, plan, chain, block, scratch, stream):
+    for index in range(len(chain.time)):
+        replica = replica_of(chain, index)
+        for _ in range(REPEATS):
+            draw_births(model.tables, replica, scratch, stream)
+            if move == 0:
+                update_extras(
+                    model, plan.reserves[0], plan.tries, replica, 1.0, False, scratch, stream
+                )
+            elif move == 1:
+                update_edges(model, replica, scratch, stream)
+            elif move == 2:
+                resample_blocks(model, neighbours, plan.blocks, replica, block, scratch, stream)
+            elif move == 3:
+                resample_pairs(model, neighbours, plan.pair_chances, replica, scratch, stream)
+            elif move == 4:
+                reverse_covered(model, neighbours, replica, scratch, stream)
+            else:
+                relocate_all(model, neighbours, replica, 1.0, scratch, stream)
+
+
+def tuned(target, candidates, rng):
+    method = Order(target, False, 1, candidates)
+    state = method.start(0, rng, lambda: False)
+    for _ in range(4):
+        method.adapt([state], map)
+        method.advance(state, 1, new_draws(target, 50))
+    return method
+
+
+def exact_draws(target, posterior, rng):
+    numbers = rng.choice(len(posterior.dags), DRAWS, p=posterior.probabilities)
+    edges = adjacency(posterior.dags[numbers]).swapaxes(1, 2)
+    lists = -np.sort(-np.where(edges, np.arange(SIZE), -1), axis=2)
+    return numbers, np.ascontiguousarray(lists[..., : target.max_parents], np.int16)
+
+
+@pytest.mark.parametrize("candidates", [2, 3])
+@pytest.mark.parametrize("name", ["bge", "custom", "required, limit", "interventions"])
+def test_each_move_keeps_the_posterior(name, candidates):
+    data, options = posteriors(SIZE)[name]
+    target, rng = target_of(data, transform=False, **options), np.random.default_rng(2)
+    posterior, method = enumerate_posterior(target), tuned(target, candidates, rng)
+    _, neighbours, plan = method._built
+    model, shape = method._model(method._built), (DRAWS, SIZE)
+    for number, move in enumerate(MOVES):
+        before, parents = exact_draws(target, posterior, rng)
+        time, latest, gain = np.ones((3, *shape))
+        allowed, part, count = np.zeros((3, *shape), np.int64)
+        chain = Replica(time, latest, allowed, part, gain, parents.copy(), count)
+        split_parents(model, parent_lists(target.required), parents, chain, np.empty(9, np.int16))
+        space = new_block(SIZE, SIZE), new_scratch(SIZE, target.max_parents)
+        apply_move(number, model, neighbours, plan, chain, *space, new_stream(rng))
+        parents.fill(-1)
+        join_parents(method.tuning["candidates"], chain, parents)
+        assert (dag_numbers(parents, posterior) != before).mean() > 0.01, f"{move} stood still"
+        assert_follows(parents, posterior)
