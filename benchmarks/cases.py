@@ -15,6 +15,8 @@ import pandas as pd
 
 import bayesnet as bn
 from bayesnet.arrays import Floats
+from bayesnet.posterior.layout import log_score_of
+from bayesnet.posterior.sample import verdict_shown
 from examples.networks import sample_network
 
 
@@ -60,6 +62,7 @@ HELD_OUT = (
 _OPTIONS = "score", "prior", "max_parents"
 _MOST_EXACT = 20
 _AGREEMENT = 0.03
+_TRAPPED = 3.0  # nats of mean log score below the best chain of either sampler
 
 
 @dataclass(frozen=True)
@@ -142,4 +145,13 @@ def _references(data: pd.DataFrame, options: dict[str, Any], seconds: float) -> 
         with contextlib.redirect_stderr(io.StringIO()):
             return [bn.exact_edge_probabilities(data, **options).values]
     long = {"draws": 10_000, "precision": 0.004, "time_limit": seconds, "seed": 1000}
-    return [quiet_sample(data, method=x, **options, **long)[1] for x in ("order", "structure")]
+    runs = [quiet_sample(data, method=x, **options, **long)[0] for x in ("order", "structure")]
+    levels = [log_score_of(run).mean(axis=1) for run in runs]
+    return [_untrapped(*pair, np.max(levels)) for pair in zip(runs, levels, strict=True)]
+
+
+def _untrapped(run: Any, levels: Floats, best: float) -> Floats:
+    """The edges of the chains that reached the best mode, or of all if none did."""
+    free = levels > best - _TRAPPED
+    with verdict_shown():
+        return bn.edge_probabilities(run.isel(chain=free) if free.any() else run).values

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 _FIRST_ROUND = 20
-_WARM = 5
 
 
 class Round(NamedTuple):
@@ -31,7 +30,7 @@ def planned_rounds(nodes: int, draws: int, sweeps: int | None) -> list[Round]:
 
 def _fixed_warm_up(sweeps: int) -> int:
     """A fifth, but one round if that is no more than a third."""
-    return min(max(int(sweeps // _WARM), _FIRST_ROUND), sweeps // 3)
+    return min(max(sweeps // 5, _FIRST_ROUND), sweeps // 3)
 
 
 def _warm_up(nodes: int) -> int:

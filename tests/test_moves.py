@@ -23,7 +23,7 @@ from tests.enumeration import adjacency, assert_follows, dag_numbers, enumerate_
 from tests.exactness import posteriors
 from tests.sampling import new_draws, target_of
 
-SIZE, DRAWS, REPEATS = 5, 20_000, 6
+SIZE, DRAWS, REPEATS = 5, 60_000, 5
 MOVES = ("extras", "edges", "blocks", "pairs", "covered", "relocation")
 
 
@@ -83,5 +83,9 @@ def test_each_move_keeps_the_posterior(name, candidates):
         apply_move(number, model, neighbours, plan, chain, *space, new_stream(rng))
         parents.fill(-1)
         join_parents(method.tuning["candidates"], chain, parents)
-        assert (dag_numbers(parents, posterior) != before).mean() > 0.01, f"{move} stood still"
+        after = dag_numbers(parents, posterior)
+        assert (after != before).mean() > 0.01, f"{move} stood still"
+        for feature in (posterior.log_scores, np.bitwise_count(posterior.dags).sum(axis=1)):
+            change = 1.0 * feature[after] - feature[before]
+            assert abs(change.mean()) < 4.5 * change.std() / DRAWS**0.5 + 1e-9, move
         assert_follows(parents, posterior)

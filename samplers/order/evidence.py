@@ -17,7 +17,7 @@ from bayesnet.scores.target import Target
 Matrix = NDArray[np.float32]  # [node, possible parent]
 
 _NODES_PER_TASK = 50
-_BEAM, _WIDEST_BEAM = 2, 48
+_WIDEST_BEAM = 48
 _PAIR_CHANCE = 0.02  # the most that a good pair earns: enough to make both members reserves
 
 
@@ -102,7 +102,7 @@ class Evidence:
 
     def _search_families(self, chance: Matrix) -> None:
         target = self._target
-        width = min(_BEAM * self.sweeps / target.size, 2 * target.size, _WIDEST_BEAM)
+        width = min(2 * (self.sweeps - 40) / target.size, 2 * target.size, _WIDEST_BEAM)
         width = int(width / target.fitted.costliness)
 
         def visit(task: int, nodes: Ints) -> None:
@@ -113,7 +113,7 @@ class Evidence:
                 target.passing_scorer(), graph, order, nodes, chance, *beam, *_space(target)
             )
 
-        if width:
+        if width > 0:
             _share_nodes(visit, target.size, self._mapper)
 
 

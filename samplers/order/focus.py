@@ -15,7 +15,6 @@ from bayesnet.scores.target import Target
 
 _PAIRS = 1.5  # in a sweep, for each node
 _SMALLEST, _LARGEST = 5, 20
-_TOG = 20
 _DECAY = 0.9  # a size gets this share of the time of the size below
 _MOST_TRIES = 5.0
 _EVEN_SHARE = 0.3  # of the work, spread over all nodes alike
@@ -37,7 +36,7 @@ def plan_tries(
     """Each node's births and deaths of extras in a sweep: more in all the more `held` has."""
     chain, node, slot = np.nonzero(held >= 0)
     outside = (candidates[node] != held[chain, node, slot, None]).all(axis=1).sum() / len(held)
-    mean = min(1 + _TOG * (outside - target.required.sum()) / target.size, _MOST_TRIES)
+    mean = min(1 + 20 * (outside - target.required.sum()) / target.size, _MOST_TRIES)
     slow = np.minimum(slowness, 1).sum(axis=1, where=~target.required.T)
     return np.minimum(mean * _shift(tries / tries.mean(), slow), target.size)
 

@@ -18,8 +18,8 @@ class Pace(NamedTuple):
 
 
 _ROUNDS = (
-    Pace(16, 0.15, 10),
-    Pace(16, 0.15, 10),
+    Pace(16, 0.12, 9),
+    Pace(16, 0.12, 10),
     Pace(12, 0.4, 18),
     Pace(8, 0.6, 18),
     Pace(8, 0.8, 18),
@@ -29,5 +29,5 @@ _ROUNDS = (
 
 def pace_of(tuning: State, births: bool = True) -> Pace:
     """The pace of the round that `tuning` is for. Under the order prior only heat changes modes."""
-    pace = Pace(*_ROUNDS[min(int(tuning["rounds"]), len(_ROUNDS)) - 1])
+    pace = _ROUNDS[min(int(tuning["rounds"]), len(_ROUNDS)) - 1]
     return pace if births else pace._replace(heated_every=2)
