@@ -82,7 +82,7 @@ def sample(
     precision : float
         The largest Monte Carlo standard error allowed on an edge.
     sweeps : int, optional
-        A fixed length for each chain, in place of the stopping rule. Warm-up adds a third.
+        A fixed length for each chain, in place of the stopping rule. Warm-up adds about a fifth.
     time_limit : float or None
         In seconds, not counting compilation.
     seed : int, optional

@@ -9,7 +9,7 @@ from scipy import special, stats
 
 import bayesnet as bn
 from bayesnet.compiling import kernel
-from bayesnet.primitives import new_stream, uniform
+from bayesnet.primitives import new_stream, rough_exp, uniform
 from bayesnet.samplers.order.building import TableBuilder
 from bayesnet.samplers.order.candidates import affordable, choose
 from bayesnet.samplers.order.tables import draw_part
@@ -27,9 +27,15 @@ def fill_uniform(stream, out):
 
 
 @kernel
-def fill_parts(tables, allowed, before, stream, out):
+def apply_rough_exp(values):
+    for i in range(len(values)):
+        values[i] = rough_exp(values[i])
+
+
+@kernel
+def fill_parts(tables, allowed, before, current, stream, out):
     for i in range(len(out)):
-        out[i] = draw_part(tables, 0, allowed, before, 999, stream)
+        out[i] = draw_part(tables, 0, allowed, before, current, stream)
 
 
 def tables_of(rows):
@@ -58,10 +64,13 @@ def test_subset_sums_hold_over_any_range_of_weights(rows):
     np.testing.assert_allclose(tables.total[:64], expected, rtol=1e-13)
 
 
-@pytest.mark.parametrize(("allowed", "before"), [(63, -1), (0b101101, -1), (0b111011, 0b011001)])
-def test_table_parts_are_drawn_by_weight(allowed, before):
+@pytest.mark.parametrize(
+    ("allowed", "before", "current"),
+    [(63, -1, 0), (63, -1, 0b010001), (0b101101, -1, 0b000110), (0b111011, 0b011001, 999)],
+)
+def test_table_parts_are_drawn_by_weight(allowed, before, current):
     tables, drawn = tables_of(12), np.empty(40_000, np.int64)
-    fill_parts(tables, allowed, before, new_stream(np.random.default_rng(1)), drawn)
+    fill_parts(tables, allowed, before, current, new_stream(np.random.default_rng(1)), drawn)
     parts = np.array([mask for mask in range(64) if mask & ~allowed == 0])
     outcome = np.where((before >= 0) & (parts & ~before == 0), 999, parts)
     expected = pd.Series(special.softmax(tables.weight[parts])).groupby(outcome).sum()
@@ -105,6 +114,35 @@ def test_parents_that_help_only_as_a_pair_are_found_among_many_variables():
     # Any of the three can be the child of the other two.
     assert edges.sum() == pytest.approx(2, abs=0.02)
     assert (edges[~np.eye(3, dtype=bool)] > 0.1).all()
+
+
+def test_parents_that_help_only_as_a_pair_beside_a_third_are_found():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(2, size=(2000, 40))).add_prefix("x")
+    # x1 matters alone. x2 and x3 matter only together, and only once x1 is known.
+    chance = 0.3 + 0.4 * data["x1"] + 0.2 * (2 * (data["x1"] ^ data["x2"] ^ data["x3"]) - 1)
+    data["x0"] = (rng.random(2000) < chance).astype(int)
+    result = bn.sample(data, seed=1, progress=False)
+    group = ["x0", "x1", "x2", "x3"]
+    blankets = bn.markov_blanket_probabilities(result).sel(source=group, target=group).values
+    assert blankets[~np.eye(4, dtype=bool)].min() > 0.99
+
+
+def test_each_of_four_in_a_parity_is_as_likely_to_be_the_child():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(2, size=(1000, 18))).add_prefix("x")
+    data["x0"] = data["x1"] ^ data["x2"] ^ data["x3"] ^ (rng.random(1000) < 0.15)
+    found = bn.edge_probabilities(bn.sample(data, max_parents=4, seed=1, progress=False)).values
+    exact = bn.exact_edge_probabilities(data, max_parents=4).values
+    assert exact[:4, :4].sum() > 2.9
+    np.testing.assert_allclose(found, exact, atol=4 * 0.02)
+
+
+def test_the_rough_exponential_is_within_four_percent():
+    exponents = np.linspace(-100, 100, 5001)
+    rough = exponents.copy()
+    apply_rough_exp(rough)
+    np.testing.assert_allclose(rough, np.exp(exponents), rtol=0.04)
 
 
 def test_tables_stay_within_their_memory_bound():

@@ -69,9 +69,9 @@ def weigh_subsets(
 def _below(weights: Floats, peaks: Floats, prune: float, mask: int) -> tuple[float, float, bool]:
     """The best weight of a proper subset, the worst one bit down, and whether to score `mask`.
 
-    Pairs are always scored, since two parents can help where neither does alone.
+    Sets of up to three are always scored, since parents can help where none does alone.
     """
-    peak, lowest, hopeful = -math.inf, math.inf, bit_count(mask) <= 2
+    peak, lowest, hopeful = -math.inf, math.inf, bit_count(mask) <= 3
     rest = mask
     while rest:
         subset = mask ^ (rest & -rest)

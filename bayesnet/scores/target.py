@@ -81,7 +81,7 @@ class Target:
     ) -> tuple[Floats, Flags]:
         """`subset_weights` with a low guess for hopeless sets, and which entries are exact.
 
-        A set of three or more is hopeless if, whichever member is dropped, the rest is more than
+        A set of four or more is hopeless if, whichever member is dropped, the rest is more than
         `prune` nats below the best of its own subsets.
         Scores whose tables are cheap guess nothing.
         """

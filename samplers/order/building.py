@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bayesnet.arrays import Flags, Floats, Ints, Parents
 from bayesnet.samplers.method import Mapper
 from bayesnet.samplers.order.tables import BAND, Neighbours, Tables, add_subsets
+from bayesnet.scores.subsets import weigh_families
 from bayesnet.scores.target import Target
 
 # Sets that lose this many nats to a subset of theirs are not scored; the gain makes up for it.
@@ -27,7 +28,7 @@ class TableBuilder:
     def build(self, candidates: Parents, held: Parents, mapper: Mapper) -> Tables:
         """Score and sum the subsets of each node's candidates.
 
-        The table parts of the graphs `held` get true weights even where others are guessed.
+        The table parts of the families in `held` get true weights even where others are guessed.
         """
         size = (candidates >= 0).sum(axis=1)
         start = np.concatenate([[0], np.cumsum(1 << size)])
@@ -56,12 +57,19 @@ class TableBuilder:
         else:
             weight[:], exact[:] = self._weigh(node, tables.candidates[node, :bits])
         guessed = parts[~exact[parts]]
-        for part in guessed:
-            members = tables.candidates[node, :bits][part >> np.arange(bits) & 1 == 1]
-            weight[part] = max(weight[part], self._target.subset_weights(node, members)[-1])
+        if len(guessed):
+            true = self._true_weights(node, tables.candidates[node, :bits], guessed)
+            weight[guessed] = np.maximum(weight[guessed], true)
         if len(guessed) or not same:
             _sum_subsets(weight, bits, partial, total)
         return len(guessed) > 0
+
+    def _true_weights(self, node: int, candidates: Parents, parts: Ints) -> Floats:
+        chosen = np.where(parts[:, None] >> np.arange(len(candidates)) & 1, candidates, -1)
+        required = np.tile(np.flatnonzero(self._target.required[:, node]), (len(parts), 1))
+        families, weights = -np.sort(-np.hstack([required, chosen])), np.empty(len(parts))
+        weigh_families(self._target.scorer(), node, families.astype(np.int16), weights)
+        return weights
 
     def _weigh(self, node: int, candidates: Parents) -> tuple[Floats, Flags]:
         target = self._target

@@ -17,7 +17,8 @@ from bayesnet.scores.target import Target
 Matrix = NDArray[np.float32]  # [node, possible parent]
 
 _NODES_PER_TASK = 50
-_WIDEST_BEAM = 48
+# The beam stops widening once it holds every pair, or a level costs this many scores in all.
+_BEAM_SCORES, _LEAST_WIDEST = 400_000, 48
 _PAIR_CHANCE = 0.02  # the most that a good pair earns: enough to make both members reserves
 
 
@@ -40,6 +41,7 @@ class Evidence:
         self._tally = np.sum([state["tally"] for state in states], axis=0)
         self.sweeps, self._watched = np.sum([state["sweeps"] for state in states], axis=0).tolist()
         self.held, self._times = self._replicas(slice(1))
+        self.leads = np.full_like(self.held[0], -1)  # good families that `cold` came across
 
     @property
     def affords_pairs(self) -> bool:
@@ -102,7 +104,8 @@ class Evidence:
 
     def _search_families(self, chance: Matrix) -> None:
         target = self._target
-        width = min(2 * (self.sweeps - 40) / target.size, 2 * target.size, _WIDEST_BEAM)
+        widest = min(target.size**2 / 2, max(_BEAM_SCORES / target.size**2, _LEAST_WIDEST))
+        width = min(2 * (self.sweeps - 40) / target.size, widest)
         width = int(width / target.fitted.costliness)
 
         def visit(task: int, nodes: Ints) -> None:
@@ -110,7 +113,14 @@ class Evidence:
             graph, order = self.held[index], np.argsort(self._times[index])
             beam = np.empty((DEPTH, width, DEPTH), np.int16), np.empty((DEPTH, width))
             search_families(
-                target.passing_scorer(), graph, order, nodes, chance, *beam, *_space(target)
+                target.passing_scorer(),
+                graph,
+                order,
+                nodes,
+                chance,
+                self.leads,
+                *beam,
+                *_space(target),
             )
 
         if width > 0:

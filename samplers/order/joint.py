@@ -40,6 +40,7 @@ def search_families(
     order: Ints,
     nodes: Ints,
     chance: NDArray[np.float32],
+    leads: Parents,
     beam: Parents,
     beam_scores: Floats,
     below: Flags,
@@ -48,7 +49,8 @@ def search_families(
 ) -> None:
     """Add up to `DEPTH` non-descendants to each node's firm parents in the graph `parents`.
 
-    `chance[node]` rises to about the probability of the best set found with each variable.
+    `chance[node]` rises to about the probability of the best set found with each variable, and the
+    best set of all goes over the padding in `leads[node]`.
     `beam` is (level, place, member), and `beam_scores` is (level, place).
     """
     for node in nodes:
@@ -72,7 +74,10 @@ def search_families(
                         continue
                     family[size] = other
                     score = log_family(scorer, node, family, size + 1)
-                    best = max(best, score)
+                    if score > best:
+                        best = score
+                        for slot in range(size + 1):
+                            leads[node, slot] = family[slot]
                     for member in family[firm : size + 1]:
                         peak[member] = max(peak[member], score)
                     if score > kept[worst] and level < DEPTH - 1:

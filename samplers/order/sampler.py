@@ -152,7 +152,7 @@ class Order(Method):
         tuning |= choose(tuning, old["candidates"], most, self._sharing) | tune_ladder(old, states)
         tries = plan_tries(target, old["toggles"], slowness, tuning["candidates"], evidence.held)
         return tuning | {
-            "held": evidence.held,
+            "held": np.concatenate([evidence.held, [evidence.leads]]),
             "toggles": tries,
             "focus": refocus(old["focus"], old["candidates"], states),
             "largest_block": np.array(largest_block(target.size, evidence.sweeps)),
