@@ -41,12 +41,12 @@ def _promise(target: Target, states: list[State]) -> Floats:
     size, scorer = target.size, target.scorer()
     chance, promise = np.zeros((2, size, size), np.float32)
     nodes, family = np.arange(size), np.empty(target.max_parents + 2, np.int16)
-    below, scores = np.empty(size, bool), np.empty(size)
+    toll, scores = np.empty((2, size))
     for state in states[: max(1, _SURVEYED_NODES // size)]:
         parents, edges = state["parents"], np.zeros((size + 1, size), bool)
         edges[parents, nodes[:, None]] = True  # padding lands in the last row
         order = np.array(topological_order(edges[:-1]), np.int64)
-        survey(scorer, parents, order, nodes, 1.0, chance, promise, below, scores, family)
+        survey(scorer, parents, order, nodes, 1.0, chance, promise, toll, scores, family)
     if size**2 < sum(state["sweeps"][0] for state in states):
         promise = np.maximum(promise, promise_of(pair_gains(target, map)))
     return promise.astype(float)

@@ -146,9 +146,9 @@ def _share_nodes(visit: Callable[[int, Ints], None], size: int, mapper: Mapper) 
 
 
 def _space(target: Target) -> tuple[Any, Any, Any]:
-    """Room for a flag and a score for each variable, and for one family."""
+    """Room for a toll and a score for each variable, and for one family."""
     family = np.empty(target.max_parents + 2, np.int16)
-    return np.empty(target.size, bool), np.empty(target.size), family
+    return np.empty(target.size), np.empty(target.size), family
 
 
 def _raise_to(chance: Matrix, listed: Parents, frequency: Floats) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet.arrays import Flags, Floats, Ints, Parents
+from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
 from bayesnet.samplers.order.survey import has, mark_descendants
 from bayesnet.scores.family import Scorer, log_family
@@ -43,7 +43,7 @@ def search_families(
     leads: Parents,
     beam: Parents,
     beam_scores: Floats,
-    below: Flags,
+    toll: Floats,
     peak: Floats,
     family: Parents,
 ) -> None:
@@ -55,7 +55,11 @@ def search_families(
     """
     for node in nodes:
         firm = _firm_parents(
-            scorer, node, parents[node], mark_descendants(parents, order, node, below), family
+            scorer,
+            node,
+            parents[node],
+            mark_descendants(scorer, parents, order, node, toll, family),
+            family,
         )
         best = log_family(scorer, node, family, firm)
         for other in range(len(peak)):
@@ -70,7 +74,7 @@ def search_families(
                 for member in range(level):
                     family[firm + member] = beam[level - 1, place, member]
                 for other in range(len(peak)):
-                    if below[other] or has(family, size, other):
+                    if toll[other] or has(family, size, other):
                         continue
                     family[size] = other
                     score = log_family(scorer, node, family, size + 1)

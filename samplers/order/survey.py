@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet.arrays import Flags, Floats, Ints, Parents
+from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
 from bayesnet.scores.family import Scorer, log_family
 
 # A descendant that adds less than this is no near relative, and may be a parent in other graphs.
 _WEAK = -4.0
+_LEAST_TOLL = 0.1
 
 
 @kernel
@@ -23,7 +24,7 @@ def survey(
     weight: float,
     chance: NDArray[np.float32],
     promise: NDArray[np.float32],
-    below: Flags,
+    toll: Floats,
     scores: Floats,
     family: Parents,
 ) -> None:
@@ -34,7 +35,7 @@ def survey(
     that would help if the node lost parents, as it does when edges are reversed.
     """
     for node in nodes:
-        count = mark_descendants(parents, order, node, below)
+        count = mark_descendants(scorer, parents, order, node, toll, family)
         for left_out in range(count + 1 + (count > 1)):
             size = 0
             for slot in range(count if left_out <= count else 0):
@@ -47,10 +48,10 @@ def survey(
                     scores[other] = log_family(scorer, node, family, size + 1)
                 gain = scores[other] - plain
                 if gain > -1.0 and plain > -math.inf and (size < count or count == 0):
-                    level = _promise_of(gain) * (0.6 if below[other] else 1.0)
+                    level = _promise_of(gain) * (0.6 if toll[other] else 1.0)
                     promise[node, other] = max(promise[node, other], level)
-                if below[other] and not gain < _WEAK:
-                    scores[other] = -math.inf
+                if not gain < _WEAK:
+                    scores[other] -= toll[other]
             if left_out < count:
                 family[size] = parents[node, left_out]
                 scores[family[size]] = log_family(scorer, node, family, size + 1)
@@ -67,17 +68,31 @@ def has(parents: Parents, count: int, node: int) -> bool:
 
 
 @inline
-def mark_descendants(parents: Parents, order: Ints, node: int, below: Flags) -> int:
-    """Mark `node` and its descendants, and return its number of parents."""
-    count = 0
+def mark_descendants(
+    scorer: Scorer, parents: Parents, order: Ints, node: int, toll: Floats, family: Parents
+) -> int:
+    """Give each descendant of `node` a toll above 0, and return the node's number of parents.
+
+    The toll is what the graph would lose with the node's strongest edge towards that descendant.
+    """
+    own = 0
     for other in order:
-        below[other] = other == node
+        toll[other], count, is_child = 0.0, 0, False
         for parent in parents[other]:
             if parent < 0:
                 break
-            below[other] |= below[parent]
-            count += other == node
-    return count
+            family[count] = parent
+            count += parent != node
+            is_child |= parent == node
+            toll[other] = max(toll[other], 0.0 if parent == node else toll[parent])
+        if is_child:
+            family[count] = node
+            loss = log_family(scorer, other, family, count + 1)
+            loss -= log_family(scorer, other, family, count)
+            toll[other] = max(toll[other], loss, _LEAST_TOLL)
+        if other == node:
+            toll[other], own = math.inf, count
+    return own
 
 
 @inline
