@@ -223,7 +223,9 @@ def _sample(
 
 def _method(target: Target, options: Options, cores: int | None, count: int) -> Method:
     if options.method == "order":
-        return Order(target, options.order_prior, options.replicas, options.candidates, count)
+        return Order(
+            target, options.order_prior, options.replicas, options.candidates, count, options.sweeps
+        )
     if options.method == "exact":
         from bayesnet.samplers.exact_method import Exact
 

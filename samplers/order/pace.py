@@ -17,17 +17,15 @@ class Pace(NamedTuple):
     most_candidates: int
 
 
-_ROUNDS = (
-    Pace(16, 0.12, 9),
-    Pace(16, 0.12, 10),
-    Pace(12, 0.4, 18),
-    Pace(8, 0.6, 18),
-    Pace(8, 0.8, 18),
-    Pace(4, 0.8, 18),
-)
+_QUICK = Pace(16, 0.12, 10)
+_ROUNDS = (_QUICK, _QUICK, Pace(12, 0.6, 18), Pace(8, 0.8, 18), Pace(8, 0.8, 18), Pace(4, 0.8, 18))
+_MOST_QUICK_SWEEPS = 300
 
 
-def pace_of(tuning: State, births: bool = True) -> Pace:
-    """The pace of the round that `tuning` is for. Under the order prior only heat changes modes."""
-    pace = _ROUNDS[min(int(tuning["rounds"]), len(_ROUNDS)) - 1]
+def pace_of(tuning: State, births: bool, budget: int | None) -> Pace:
+    """The pace of the round that `tuning` is for, in a run of `budget` sweeps if that is fixed."""
+    stage = min(int(tuning["rounds"]), len(_ROUNDS)) - 1
+    # A fixed budget has few rounds of warm-up, and none to spare if it is meant for several modes.
+    pace = _ROUNDS[max(stage, 2) if budget and budget >= _MOST_QUICK_SWEEPS else stage]
+    # Under the order prior only heat changes modes.
     return pace if births else pace._replace(heated_every=2)

@@ -15,7 +15,7 @@ from bayesnet.samplers.order.candidates import MOST_CANDIDATES, affordable, choo
 from bayesnet.samplers.order.evidence import Evidence, Matrix, pair_gains
 from bayesnet.samplers.order.focus import largest_block, plan_sweeps, plan_tries, refocus
 from bayesnet.samplers.order.graphs import join_parents, split_parents
-from bayesnet.samplers.order.pace import pace_of
+from bayesnet.samplers.order.pace import Pace, pace_of
 from bayesnet.samplers.order.replica import Model, Replica, new_scratch
 from bayesnet.samplers.order.swaps import Ladder
 from bayesnet.samplers.order.sweep import Plan, run_sweeps
@@ -50,12 +50,13 @@ class Order(Method):
         replicas: int | None,
         candidates: int | None,
         sharing: int = 1,
+        budget: int | None = None,
     ) -> None:
         super().__init__(target)
         self.births = not order_prior
         self.replicas = replicas or default_replicas(target.size)
         self.most_candidates = candidates
-        self._sharing = sharing
+        self._sharing, self._budget = sharing, budget
         self._required = parent_lists(target.required)
         self._required_count = target.required.sum(axis=0)
         self._builder = TableBuilder(target)
@@ -148,7 +149,7 @@ class Order(Method):
         cold = evidence.cold(self._pair_gains if evidence.affords_pairs else None)
         tuning = rank(target, cold, evidence.hot(), slowness, old) | {"rounds": old["rounds"] + 1}
         most = affordable(evidence.sweeps, target.fitted.costliness)
-        most = self.most_candidates or min(most, pace_of(tuning).most_candidates)
+        most = self.most_candidates or min(most, self._pace(tuning).most_candidates)
         tuning |= choose(tuning, old["candidates"], most, self._sharing) | tune_ladder(old, states)
         tries = plan_tries(target, old["toggles"], slowness, tuning["candidates"], evidence.held)
         return tuning | {
@@ -171,9 +172,12 @@ class Order(Method):
         candidates = self.tuning["candidates"]
         tables = self._builder.build(candidates, self.tuning["held"], mapper)
         neighbours = build_neighbours(candidates)
-        plan = plan_sweeps(neighbours, self.tuning, pace_of(self.tuning, self.births))
+        plan = plan_sweeps(neighbours, self.tuning, self._pace(self.tuning))
         self._built = _Built(tables, neighbours, plan)
         return self._built
+
+    def _pace(self, tuning: State) -> Pace:
+        return pace_of(tuning, self.births, self._budget)
 
     def _model(self, built: _Built) -> Model:
         return Model(built.tables, self.target.scorer(), self._required_count, self.births)
