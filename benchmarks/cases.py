@@ -120,7 +120,7 @@ def fresh_cases(recipes: Iterable[Recipe], folder: Path, seconds: float = 40) ->
     for recipe in recipes:
         name, data = recipe.name, _draw(recipe)
         options = {key: getattr(recipe, key) for key in _OPTIONS}
-        file = folder / f"{name}.npy"
+        file = folder / f"{'_'.join(map(str, recipe))}.npy"
         if not file.exists():
             np.save(file, _references(data, options, seconds))
         references = np.load(file)

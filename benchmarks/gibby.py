@@ -1,7 +1,7 @@
 """Running Gibby (github.com/Sums-of-Products/gibby), and finding its best settings for a case.
 
-Every doubt goes Gibby's way: the settings, the burn-in and the length are all chosen with the
-reference in hand, on the seeds that are then counted.
+The settings, the burn-in and the length are all chosen with the reference in hand, on the seeds
+that are then counted, which favours Gibby.
 """
 
 import math
@@ -30,13 +30,15 @@ _BURN_IN = (0.03, 0.1, 0.3)
 # Basic, reversal and blanket moves between draws. Each batch of basic moves begins by scoring every
 # pair of nodes, so it pays to have many or none.
 _MIXES = ((0, 20, 2), (20_000, 100, 5), (0, 20, 10), (3000, 50, 5))
+_DEFAULT_MIX = 10_000, 200, 100
 # The significant bits of its pruning. More keep more parent sets, which slows every move.
 _FEWEST_BITS, _SAFER_BITS, _DEFAULT_BITS = 0, 4, 10
 # Candidates shorten the scoring but exclude parent sets, so they never get the long runs.
 _CANDIDATES, _MOST_OUTSIDERS = (8, 12, 16), 2
 # The seconds of sampling in each heat before the last.
 _HEATS = (0.04, 0.15, 0.6, 2.5, 10)
-# Roughly what one seed may cost in a heat, and in all the challenges to the winner.
+# Roughly what one seed may cost in a heat, and in all the challenges to the winner. A slower
+# winner, or none, is challenged by Gibby's own defaults.
 _HEAT_SECONDS, _CHALLENGE_SECONDS = 6, 10
 _LONGEST_RETIMED = 3
 _PROBE_MOVES = 2000
@@ -110,6 +112,9 @@ class Gibby:
         best = self._race(cap)
         if best.iterations:
             best = self._improve(best)
+        if best.seconds > _CHALLENGE_SECONDS:
+            own = self._trial(_Settings(_DEFAULT_MIX, _DEFAULT_BITS), min(best.seconds, cap))
+            best = min(best, own, key=lambda trial: (trial.seconds, trial.curve[-1][1]))
         options = best.settings.options(self._case.options["max_parents"])
         if not best.iterations:
             return Timing(None, best.curve, options)

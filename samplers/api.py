@@ -1,5 +1,6 @@
 """`sample`: from the user's arguments to a result."""
 
+import gc
 import os
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor
@@ -218,6 +219,8 @@ def _sample(
         result = record(run, settings | {"stop_reason": reason, "seconds": clock.seconds}, check)
         if path is not None:
             save_run(result, path, last=reason != "checkpoint")
+        if reason == "checkpoint":
+            gc.collect()  # a result is a reference cycle, and sampling seldom wakes the collector
     return result
 
 

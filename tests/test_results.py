@@ -109,6 +109,14 @@ def test_files_pass_to_and_from_arviz(result, tmp_path):
     assert bn.edge_table(az.from_netcdf(tmp_path / "ours.nc")).equals(bn.edge_table(result))
 
 
+def test_loading_gives_the_new_file_while_arviz_holds_the_old_one(result, tmp_path):
+    file, shorter = tmp_path / "run.nc", result.isel(draw=slice(5))
+    bn.save(result, file)
+    held = az.from_netcdf(file)
+    bn.save(shorter, file)
+    assert bn.load(file)["posterior"].sizes["draw"] == 5 < held["posterior"].sizes["draw"]
+
+
 def test_saving_compresses_and_keeps_permissions_and_links(tmp_path):
     file, link = tmp_path / "run.nc", tmp_path / "link.nc"
     file.touch(0o600)

@@ -1,8 +1,10 @@
 """Checkpoints, and continuing a run that was stopped, killed or finished."""
 
 import errno
+import gc
 import shutil
 import signal
+import weakref
 
 import pytest
 
@@ -57,6 +59,19 @@ def test_the_stopping_rule_ends_a_continued_run_where_it_ends_an_unbroken_one(
     assert bn.settings_of(unbroken)["total_sweeps"] > 600  # it had to double
     for checkpoint in kept[-4:]:
         assert_same_draws(unbroken, quick(**options, resume=checkpoint))
+
+
+def test_checkpoints_do_not_pile_up_in_memory(monkeypatch, tmp_path):
+    saved = []
+    keep_checkpoints(monkeypatch, 5)
+    monkeypatch.setattr(recording, "save", lambda result, path: saved.append(weakref.ref(result)))
+    gc.disable()
+    try:
+        quick(checkpoint=tmp_path / "x", checkpoint_every=1e-9)
+        assert len(saved) > 5
+        assert sum(reference() is not None for reference in saved) <= 2
+    finally:
+        gc.enable()
 
 
 # The process dies with a checkpoint half written, after two whole ones.

@@ -61,13 +61,18 @@ def load(path: str | os.PathLike[str]) -> Result:
     if not file.is_file():
         raise ValueError(f"Cannot read {path}: there is no such file.")
     try:
-        with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as tree:
-            settings_of(tree)
-            groups = groups_of(tree.load())
-    except (OSError, KeyError, RuntimeError) as error:
+        # Given a path, xarray may reuse a handle to the file that this one has replaced.
+        with (
+            file.open("rb") as stream,
+            xr.open_datatree(stream, engine="h5netcdf", phony_dims="access") as tree,
+        ):
+            groups = groups_of(tree.load() if "graphs" in tree else tree)
+    except (OSError, KeyError, RuntimeError, ValueError) as error:
         raise ValueError(
             f"Cannot read {path}: it is not a saved result, or it is damaged ({error})."
         ) from error
+    try:
+        settings_of(tree)
     except ValueError as error:
         raise ValueError(f"Cannot read {path}. {error}") from error
     return wrap_groups(groups, tree.attrs)

@@ -19,6 +19,7 @@ Matrix = NDArray[np.float32]  # [node, possible parent]
 _NODES_PER_TASK = 50
 # The beam stops widening once it holds every pair, or a level costs this many scores in all.
 _BEAM_SCORES, _LEAST_WIDEST = 400_000, 48
+_MOST_SEARCHED = 500  # variables: the search for pairs takes seconds there, and cannot be stopped
 _PAIR_CHANCE = 0.02  # the most that a good pair earns: enough to make both members reserves
 
 
@@ -43,10 +44,11 @@ class Evidence:
         self.held, self._times = self._replicas(slice(1))
         self.leads = np.full_like(self.held[0], -1)  # good families that `cold` came across
 
-    @property
-    def affords_pairs(self) -> bool:
-        """Whether the run is long enough to score every pair of parents for every node."""
-        return bool(self._target.size**4 < (self.sweeps / self._target.fitted.costliness**0.5) ** 3)
+    def affords_pairs(self, sharing: int) -> bool:
+        """Whether to score every pair of parents of every node, in each of `sharing` samplers."""
+        size, costliness = self._target.size, self._target.fitted.costliness
+        brief = size**3 * costliness * sharing <= _MOST_SEARCHED**3
+        return bool(brief and size**4 < (self.sweeps / costliness**0.5) ** 3)
 
     def cold(self, gains: Matrix | None) -> Findings:
         """The findings at beta = 1."""

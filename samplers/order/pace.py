@@ -18,7 +18,7 @@ class Pace(NamedTuple):
 
 
 _QUICK = Pace(16, 0.12, 10)
-_ROUNDS = (_QUICK, _QUICK, Pace(12, 0.6, 18), Pace(8, 0.8, 18), Pace(8, 0.8, 18), Pace(4, 0.8, 18))
+_ROUNDS = (_QUICK, _QUICK, Pace(16, 1, 18), Pace(12, 1, 18), Pace(8, 0.8, 18), Pace(4, 0.8, 18))
 _MOST_QUICK_SWEEPS = 300
 
 

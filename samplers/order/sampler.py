@@ -144,9 +144,10 @@ class Order(Method):
         target = self.target
         evidence = Evidence(target, old, states, graphs, mapper)
         slowness = evidence.slowness()
-        if self._pair_gains is None and evidence.affords_pairs:
+        with_pairs = evidence.affords_pairs(self._sharing)
+        if with_pairs and self._pair_gains is None:
             self._pair_gains = pair_gains(target, mapper)
-        cold = evidence.cold(self._pair_gains if evidence.affords_pairs else None)
+        cold = evidence.cold(self._pair_gains if with_pairs else None)
         tuning = rank(target, cold, evidence.hot(), slowness, old) | {"rounds": old["rounds"] + 1}
         most = affordable(evidence.sweeps, target.fitted.costliness)
         most = self.most_candidates or min(most, self._pace(tuning).most_candidates)
@@ -154,7 +155,7 @@ class Order(Method):
         tries = plan_tries(target, old["toggles"], slowness, tuning["candidates"], evidence.held)
         return tuning | {
             "held": np.concatenate([evidence.held, [evidence.leads]]),
-            "toggles": tries,
+            "toggles": tries,  # the name that saved runs use
             "focus": refocus(old["focus"], old["candidates"], states),
             "largest_block": np.array(largest_block(target.size, evidence.sweeps)),
         }
