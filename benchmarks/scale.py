@@ -77,7 +77,7 @@ def time_cores(seed: int) -> None:
     """Alternate one and two cores on the same run."""
     data, _ = bn.simulate(100, 1000, mean_degree=4, seed=seed)
     ratios = []
-    for _ in range(3):
+    for _ in range(5):
         seconds = []
         for cores in (1, 2):
             began = time.perf_counter()

@@ -17,7 +17,7 @@ from bayesnet.samplers.workers import Parcel, advance
 
 # Below this R-hat the chains have left their starts, so a longer run can keep their draws.
 _PAST_WARM_UP = 1.05
-_STEP_SECONDS, _EXECUTOR_STEP_SECONDS = 0.2, 2.0
+_STEP_SECONDS, _EXECUTOR_STEP_SECONDS = 0.3, 2.0
 
 
 class Run:

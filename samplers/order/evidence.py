@@ -16,7 +16,7 @@ from bayesnet.scores.target import Target
 
 Matrix = NDArray[np.float32]  # [node, possible parent]
 
-_NODES_PER_TASK = 50
+_MOST_IN_ONE_TASK, _LEAST_TASKS = 60, 8
 # The beam stops widening once it holds every pair, or a level costs this many scores in all.
 _BEAM_SCORES, _LEAST_WIDEST = 400_000, 48
 _MOST_SEARCHED = 500  # variables: the search for pairs takes seconds there, and cannot be stopped
@@ -143,7 +143,7 @@ def pair_gains(target: Target, mapper: Mapper) -> Matrix:
 
 def _share_nodes(visit: Callable[[int, Ints], None], size: int, mapper: Mapper) -> None:
     """Call `visit` with a task's number and its nodes. Threads then never write to one row."""
-    tasks = 1 + size // _NODES_PER_TASK
+    tasks = 1 if size <= _MOST_IN_ONE_TASK else max(size // _MOST_IN_ONE_TASK, _LEAST_TASKS)
     list(mapper(lambda task: visit(task, np.arange(task, size, tasks)), range(tasks)))
 
 
