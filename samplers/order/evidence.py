@@ -57,9 +57,8 @@ class Evidence:
         self._search_families(found.chance)
         if gains is not None:
             np.maximum(found.promise, promise_of(gains), out=found.promise)
-            np.maximum(
-                found.chance, _PAIR_CHANCE * np.exp(np.minimum(gains + 3, 0)), out=found.chance
-            )
+            chance = _PAIR_CHANCE * np.exp(np.minimum(gains + 3, 0))
+            np.maximum(found.chance, chance, out=found.chance)
         return found
 
     def hot(self) -> Findings | None:

@@ -19,13 +19,13 @@ class Pace(NamedTuple):
 
 _QUICK = Pace(16, 0.12, 10)
 _ROUNDS = (_QUICK, _QUICK, Pace(16, 1, 18), Pace(12, 1, 18), Pace(8, 0.8, 18), Pace(4, 0.8, 18))
-_MOST_QUICK_SWEEPS = 300
+_LONG_BUDGET = 300  # sweeps
 
 
 def pace_of(tuning: State, births: bool, budget: int | None) -> Pace:
     """The pace of the round that `tuning` is for, in a run of `budget` sweeps if that is fixed."""
     stage = min(int(tuning["rounds"]), len(_ROUNDS)) - 1
     # A fixed budget has few rounds of warm-up, and none to spare if it is meant for several modes.
-    pace = _ROUNDS[max(stage, 2) if budget and budget >= _MOST_QUICK_SWEEPS else stage]
+    pace = _ROUNDS[max(stage, 2) if budget and budget >= _LONG_BUDGET else stage]
     # Under the order prior only heat changes modes.
     return pace if births else pace._replace(heated_every=2)

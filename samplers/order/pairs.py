@@ -29,9 +29,8 @@ def resample_pairs(
     for node in range(nodes):
         scratch.ints[0, node] = scratch.ints[1, node] = child_count[node] = 0
     for node in range(nodes):
-        for slot in range(
-            list_parents(model.tables, replica, node, replica.part[node], scratch.family)
-        ):
+        count = list_parents(model.tables, replica, node, replica.part[node], scratch.family)
+        for slot in range(count):
             parent = scratch.family[slot]
             scratch.children[child_count[parent], parent] = node
             child_count[parent] += 1

@@ -30,20 +30,15 @@ def reverse_covered(
     The number of passes is random, or that tour could fall in step with the draws.
     """
     # A parent set's signature is the XOR of its members' random keys, as in the cache of scores.
-    signature, key, owners, entries = (
-        scratch.ints[0],
-        scratch.ints[1],
-        scratch.ints[2],
-        scratch.ints[3],
-    )
+    signature, key = scratch.ints[0], scratch.ints[1]
+    owners, entries = scratch.ints[2], scratch.ints[3]
     for node in range(len(replica.time)):
         key[node] = extend(model.scorer.cache, 0, 0, node)[1]
     edges = 0
     for node in range(len(replica.time)):
         signature[node] = 0
-        for slot in range(
-            list_parents(model.tables, replica, node, replica.part[node], scratch.family)
-        ):
+        count = list_parents(model.tables, replica, node, replica.part[node], scratch.family)
+        for slot in range(count):
             signature[node] ^= key[scratch.family[slot]]
         for entry in range(neighbours.start[node], neighbours.start[node + 1]):
             owners[edges], entries[edges] = node, entry
@@ -62,11 +57,8 @@ def reverse_covered(
 @inline
 def _is_listed(neighbours: Neighbours, replica: Replica, node: int, entry: int) -> bool:
     """Whether the pair has an edge that both tables can hold. Its direction must not matter."""
-    other, own, their = (
-        neighbours.node[entry],
-        neighbours.own_bit[entry],
-        neighbours.their_bit[entry],
-    )
+    other = neighbours.node[entry]
+    own, their = neighbours.own_bit[entry], neighbours.their_bit[entry]
     linked = (replica.part[node] & own | replica.part[other] & their) != 0
     return linked & (node < other) & (own != 0) & (their != 0)
 

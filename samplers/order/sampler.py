@@ -41,7 +41,7 @@ class _Built(NamedTuple):
 
 
 class Order(Method):
-    """Order MCMC with birth times, block moves and tempering."""
+    """Order MCMC with birth times, moves of blocks and pairs, and tempering."""
 
     def __init__(
         self,
