@@ -30,7 +30,7 @@ _BURN_IN = (0.03, 0.1, 0.3)
 # Basic, reversal and blanket moves between draws. Each batch of basic moves begins by scoring every
 # pair of nodes, so it pays to have many or none.
 _MIXES = ((0, 20, 2), (20_000, 100, 5), (0, 20, 10), (3000, 50, 5))
-_DEFAULT_MIX = 10_000, 200, 100
+_DEFAULT_MIXES = ((1000, 20, 10), (10_000, 200, 100))  # its own proportions
 # The significant bits of its pruning. More keep more parent sets, which slows every move.
 _FEWEST_BITS, _SAFER_BITS, _DEFAULT_BITS = 0, 4, 10
 # Candidates shorten the scoring but exclude parent sets, so they never get the long runs.
@@ -112,9 +112,10 @@ class Gibby:
         best = self._race(cap)
         if best.iterations:
             best = self._improve(best)
-        if best.seconds > _CHALLENGE_SECONDS:
-            own = self._trial(_Settings(_DEFAULT_MIX, _DEFAULT_BITS), min(best.seconds, cap))
-            best = min(best, own, key=lambda trial: (trial.seconds, trial.curve[-1][1]))
+        for mix in _DEFAULT_MIXES:
+            if best.seconds > _CHALLENGE_SECONDS:
+                own = self._trial(_Settings(mix, _DEFAULT_BITS), min(best.seconds, cap))
+                best = min(best, own, key=lambda trial: (trial.seconds, trial.curve[-1][1]))
         options = best.settings.options(self._case.options["max_parents"])
         if not best.iterations:
             return Timing(None, best.curve, options)

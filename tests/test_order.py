@@ -12,10 +12,11 @@ from bayesnet.compiling import kernel
 from bayesnet.primitives import new_stream, rough_exp, uniform
 from bayesnet.samplers.order.building import TableBuilder
 from bayesnet.samplers.order.candidates import affordable, choose
+from bayesnet.samplers.order.sampler import Order
 from bayesnet.samplers.order.tables import draw_part
 from bayesnet.samplers.order.tempering import HOTTEST, first_ladder, respace, tune_ladder
 from bayesnet.samplers.schedule import planned_rounds
-from tests.sampling import target_of
+from tests.sampling import new_draws, target_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -136,6 +137,17 @@ def test_each_of_four_in_a_parity_is_as_likely_to_be_the_child():
     exact = bn.exact_edge_probabilities(data, max_parents=4).values
     assert exact[:4, :4].sum() > 2.9
     np.testing.assert_allclose(found, exact, atol=4 * 0.02)
+
+
+def test_long_runs_on_twenty_variables_try_blocks_of_the_whole_graph():
+    method = Order(target_of(bn.simulate(20, 200, seed=0)[0]), False, None, 6)
+    states = [method.start(1, np.random.default_rng(0), lambda: False)]
+    for sweeps in (20, 40, 80, 160, 2000):
+        method.adapt(states, map)
+        method.advance(states[0], sweeps, new_draws(method.target, 1))
+    method.adapt(states, map)
+    blocks = method._built.plan.blocks
+    assert blocks.size_weight[20] * blocks.per_sweep * 4000 > 2
 
 
 def test_the_rough_exponential_is_within_four_percent():

@@ -15,6 +15,8 @@ from bayesnet.scores.target import Target
 
 _PAIRS = 1.5  # in a sweep, for each node
 _SMALLEST, _LARGEST = 5, 20
+_FEW = 12  # nodes, which ordinary blocks cover often enough
+_MOST_LEFT_OUT = 4  # nodes, by a block that is to cover the graph
 _DECAY = 0.9  # a size gets this share of the time of the size below
 _MOST_TRIES = 5.0
 _EVEN_SHARE = 0.3  # of the work, spread over all nodes alike
@@ -49,10 +51,16 @@ def _shift(shares: Floats, slowness: Floats) -> Floats:
     return (shares + _EVEN_SHARE + (1 - _EVEN_SHARE) * need / need.mean()) / 2
 
 
-def largest_block(nodes: int, sweeps: int) -> int:
+def largest_block(nodes: int, sweeps: int, pace: Pace) -> int:
     """The largest size that comes up about once in a round twice as long as `sweeps`."""
-    affordable = _cost(np.arange(_LARGEST + 1)) <= nodes * sweeps / 5
+    work = 0.2 + _large_work(nodes, _LARGEST, pace)
+    affordable = _cost(np.arange(_LARGEST + 1)) <= work * nodes * sweeps
     return min(nodes, max(int(affordable.sum()) - 1, 8))
+
+
+def _large_work(nodes: int, largest: int, pace: Pace) -> float:
+    """A block over nearly all the graph finds modes that neither smaller ones nor heat can reach."""
+    return pace.large_work if _FEW < nodes <= largest + _MOST_LEFT_OUT else 0.0
 
 
 def _cost(sizes: Ints) -> Floats:
@@ -67,22 +75,22 @@ def plan_sweeps(neighbours: Neighbours, tuning: State, pace: Pace) -> Plan:
     listed = tuning["ranked"][owner] == neighbours.node[:, None]
     strength = (tuning["relevance"][owner] * listed).sum(axis=1).clip(0.002, 0.5)
     pull = strength * focus[neighbours.node]
-    size_weight, cost = _block_sizes(int(tuning["largest_block"]))
+    largest = int(tuning["largest_block"])
+    counts = pace.block_work * _block_counts(largest)
+    counts[-1] += _large_work(len(focus), largest, pace) / _cost(np.array(largest))
     blocks = BlockPlan(
         seed_cdf=np.cumsum(focus) / focus.sum(),
         link_weight=pull * focus[neighbours.node],
-        size_weight=size_weight,
-        per_sweep=pace.block_work * len(focus) / cost,
+        size_weight=counts / counts.sum(),
+        per_sweep=float(len(focus) * counts.sum()),
     )
     chances = np.minimum(_PAIRS * focus[owner] * pull / np.bincount(owner, pull)[owner], 1)
     return Plan(blocks, chances, tuning["reserves"], tuning["toggles"], pace.heated_every)
 
 
 @cache
-def _block_sizes(largest: int) -> tuple[Floats, float]:
-    """Weights that give small and large blocks a like share of the time, and the mean cost."""
+def _block_counts(largest: int) -> Floats:
+    """The blocks of each size in one unit of work. Small and large get a like share of it."""
     sizes = np.arange(largest + 1)
-    used = (sizes >= min(_SMALLEST, largest)) & ((largest - sizes) % 2 == 0)
-    weight = used * _DECAY**sizes / _cost(sizes)
-    weight /= weight.sum()
-    return weight, float(weight @ _cost(sizes))
+    shares = _DECAY**sizes * ((sizes >= min(_SMALLEST, largest)) & ((largest - sizes) % 2 == 0))
+    return np.asarray(shares / shares.sum() / _cost(sizes))

@@ -15,10 +15,18 @@ class Pace(NamedTuple):
     heated_every: int  # sweeps, for the moves of the order: the heated replicas', and relocation
     block_work: float  # microseconds for each node, roughly
     most_candidates: int
+    large_work: float = 0.0  # more of it, for blocks that hold nearly all the graph
 
 
 _QUICK = Pace(16, 0.12, 10)
-_ROUNDS = (_QUICK, _QUICK, Pace(16, 1, 18), Pace(12, 1, 18), Pace(8, 0.8, 18), Pace(4, 0.8, 18))
+_ROUNDS = (
+    _QUICK,
+    _QUICK,
+    Pace(16, 1, 18),
+    Pace(12, 1, 18),
+    Pace(8, 0.8, 18, 0.8),
+    Pace(4, 0.8, 18, 0.8),
+)
 _LONG_BUDGET = 300  # sweeps
 
 

@@ -150,14 +150,15 @@ class Order(Method):
         cold = evidence.cold(self._pair_gains if with_pairs else None)
         tuning = rank(target, cold, evidence.hot(), slowness, old) | {"rounds": old["rounds"] + 1}
         most = affordable(evidence.sweeps, target.fitted.costliness)
-        most = self.most_candidates or min(most, self._pace(tuning).most_candidates)
+        pace = self._pace(tuning)
+        most = self.most_candidates or min(most, pace.most_candidates)
         tuning |= choose(tuning, old["candidates"], most, self._sharing) | tune_ladder(old, states)
         tries = plan_tries(target, old["toggles"], slowness, tuning["candidates"], evidence.held)
         return tuning | {
             "held": np.concatenate([evidence.held, [evidence.leads]]),
             "toggles": tries,  # the name that saved runs use
             "focus": refocus(old["focus"], old["candidates"], states),
-            "largest_block": np.array(largest_block(target.size, evidence.sweeps)),
+            "largest_block": np.array(largest_block(target.size, evidence.sweeps, pace)),
         }
 
     def _first_tuning(self) -> State:
