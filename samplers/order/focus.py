@@ -59,7 +59,7 @@ def largest_block(nodes: int, sweeps: int, pace: Pace) -> int:
 
 
 def _large_work(nodes: int, largest: int, pace: Pace) -> float:
-    """A block over nearly all the graph finds modes that neither smaller ones nor heat can reach."""
+    """A block over nearly all the graph finds modes that smaller ones and heat miss."""
     return pace.large_work if _FEW < nodes <= largest + _MOST_LEFT_OUT else 0.0
 
 
