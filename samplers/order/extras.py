@@ -16,6 +16,7 @@ from bayesnet.samplers.order.replica import (
     Replica,
     Scratch,
     gain_of,
+    has,
     heated,
     latest_parent,
 )
@@ -139,8 +140,7 @@ def _add_extras(
         parent = below(stream, reserves.shape[1] if from_reserves else len(reserves))
         parent = int(reserves[node, parent]) if from_reserves else parent
         known = parent == node or candidate_bit(tables, node, parent) != 0
-        for slot in range(count):
-            known |= replica.extras[node, slot] == parent
+        known |= has(replica.extras[node], count, parent)
         if known or count == replica.extras.shape[1]:
             return False
         replica.extras[node, count], replica.extra_count[node] = parent, count + 1

@@ -8,6 +8,7 @@ from bayesnet.samplers.order.replica import (
     Replica,
     earlier_candidates,
     gain_of,
+    has,
     latest_parent,
     replica_of,
 )
@@ -30,8 +31,7 @@ def split_parents(
                 bit = candidate_bit(tables, node, parent)
                 part |= bit
                 known = parent < 0 or bit != 0
-                for slot in range(model.required_count[node]):
-                    known |= required[node, slot] == parent
+                known |= has(required[node], model.required_count[node], parent)
                 if not known:
                     replica.extras[node, count] = parent
                     count += 1

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
-from bayesnet.samplers.order.survey import has, mark_descendants
+from bayesnet.samplers.order.replica import has
+from bayesnet.samplers.order.survey import mark_descendants
 from bayesnet.scores.family import Scorer, log_family
 
 DEPTH = 3

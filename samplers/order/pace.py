@@ -7,6 +7,7 @@ several modes or time to look for them, so the moves that change modes get more 
 from typing import NamedTuple
 
 from bayesnet.samplers.method import State
+from bayesnet.samplers.order.candidates import MOST_CANDIDATES
 
 
 class Pace(NamedTuple):
@@ -22,10 +23,10 @@ _QUICK = Pace(16, 0.12, 10)
 _ROUNDS = (
     _QUICK,
     _QUICK,
-    Pace(16, 1, 18),
-    Pace(12, 1, 18),
-    Pace(8, 0.8, 18, 0.8),
-    Pace(4, 0.8, 18, 0.8),
+    Pace(16, 1, MOST_CANDIDATES),
+    Pace(12, 1, MOST_CANDIDATES),
+    Pace(8, 0.8, MOST_CANDIDATES, 0.8),
+    Pace(4, 0.8, MOST_CANDIDATES, 0.8),
 )
 _LONG_BUDGET = 300  # sweeps
 

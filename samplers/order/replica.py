@@ -81,6 +81,15 @@ def list_parents(tables: Tables, replica: Replica, node: int, part: int, out: Pa
 
 
 @inline
+def has(parents: Parents, count: int, node: int) -> bool:
+    """Whether `node` is among `parents[:count]`."""
+    found = False
+    for slot in range(count):
+        found |= parents[slot] == node
+    return found
+
+
+@inline
 def gain_of(model: Model, replica: Replica, node: int, part: int, family: Parents) -> float:
     """The gain that `node` would have with table part `part`."""
     entry = model.tables.start[node] + part

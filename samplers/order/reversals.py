@@ -15,7 +15,7 @@ from bayesnet.samplers.order.replica import (
     list_parents,
 )
 from bayesnet.samplers.order.tables import Neighbours
-from bayesnet.scores.cache import extend
+from bayesnet.scores.cache import extend, locate
 
 _MOST_PASSES = 8
 
@@ -29,17 +29,14 @@ def reverse_covered(
     The edges come in a fixed order, which leads a tree's root round the tree without turning back.
     The number of passes is random, or that tour could fall in step with the draws.
     """
-    # A parent set's signature is the XOR of its members' random keys, as in the cache of scores.
+    # A parent set's signature is its check in the cache of scores: an XOR of its members' keys.
     signature, key = scratch.ints[0], scratch.ints[1]
     owners, entries = scratch.ints[2], scratch.ints[3]
+    cache, edges = model.scorer.cache, 0
     for node in range(len(replica.time)):
-        key[node] = extend(model.scorer.cache, 0, 0, node)[1]
-    edges = 0
-    for node in range(len(replica.time)):
-        signature[node] = 0
+        key[node] = extend(cache, 0, 0, node)[1]
         count = list_parents(model.tables, replica, node, replica.part[node], scratch.family)
-        for slot in range(count):
-            signature[node] ^= key[scratch.family[slot]]
+        signature[node] = locate(cache, 0, scratch.family, count)[1]
         for entry in range(neighbours.start[node], neighbours.start[node + 1]):
             owners[edges], entries[edges] = node, entry
             edges += _is_listed(neighbours, replica, node, entry)

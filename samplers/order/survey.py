@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.compiling import inline, kernel
+from bayesnet.samplers.order.replica import has
 from bayesnet.scores.family import Scorer, log_family
 
 # A descendant that adds less than this is no near relative, and may be a parent in other graphs.
@@ -57,14 +58,6 @@ def survey(
                 scores[family[size]] = log_family(scorer, node, family, size + 1)
             if left_out <= count:
                 _add_shares(scores, plain, weight, chance[node])
-
-
-@inline
-def has(parents: Parents, count: int, node: int) -> bool:
-    found = False
-    for slot in range(count):
-        found |= parents[slot] == node
-    return found
 
 
 @inline

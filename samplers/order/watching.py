@@ -7,7 +7,7 @@ import numpy as np
 from bayesnet.arrays import Floats, Ints, Parents
 from bayesnet.compiling import routine
 from bayesnet.primitives import Stream, below, lowest_bit
-from bayesnet.samplers.order.replica import Model, Replica, family_weight, list_parents
+from bayesnet.samplers.order.replica import Model, Replica, family_weight, has, list_parents
 from bayesnet.scores.family import log_family
 
 _STRIDE = 4  # reserves cost a score each, so a sweep looks at those of every fourth node
@@ -47,9 +47,7 @@ def try_reserves(
             family[count] = reserves[node, place]
             if replica.time[family[count]] >= replica.time[node]:
                 continue
-            held = False
-            for slot in range(count):
-                held |= family[slot] == family[count]
+            held = has(family, count, family[count])
             gain = math.inf if held else log_family(model.scorer, node, family, count + 1) - current
             if gain > -8.0:
                 tally[node, place] += _STRIDE / (1.0 + math.exp(-gain))
