@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.data.imputation import impute
+from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.preparing import prepare
 
 # Jobs come one at a time, so that one may use the files of those before it.

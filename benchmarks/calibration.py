@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import stats
 
 import bayesnet as bn
-from bayesnet.arrays import Flags, Floats
+from bayesnet._utils.arrays import Flags, Floats
 from benchmarks.cases import quiet_sample
 
 MAX_PARENTS = 4

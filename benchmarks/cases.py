@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.arrays import Floats
-from bayesnet.posterior.layout import log_score_of
-from bayesnet.posterior.sample import verdict_shown
+from bayesnet._utils.arrays import Floats
+from bayesnet.posterior.draws import verdict_shown
+from bayesnet.posterior.schema import log_score_of
 from examples.networks import sample_network
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.samplers.effects import total_effects
+from bayesnet.queries.effects import total_effects
 
 LEVELS = (0.5, 0.8, 0.95)
 

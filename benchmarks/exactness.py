@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from tests.enumeration import Fit, SlowChainsError
-from tests.exactness import SAMPLERS, compare, posteriors
+from tests.support.enumeration import Fit, SlowChainsError
+from tests.support.exactness import SAMPLERS, compare, posteriors
 
 
 def patient_fit(*problem: Any, **run: int) -> Fit | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.arrays import Flags, Floats
+from bayesnet._utils.arrays import Flags, Floats
 from bayesnet.graphs.equivalence import extend
 from benchmarks.timing import timed
 

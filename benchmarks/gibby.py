@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.arrays import Floats
-from bayesnet.cores import available_cores
+from bayesnet._utils.arrays import Floats
+from bayesnet._utils.parallel import available_cores
 from benchmarks.cases import Case
 
 SEEDS = range(1, 6)

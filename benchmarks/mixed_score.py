@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.arrays import Flags
+from bayesnet._utils.arrays import Flags
 
 
 def simulate(seed: int, rows: int, kind: str, size: int = 8) -> tuple[pd.DataFrame, Flags]:

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.search.bfci_orient import Orienter
-from tests.graph_cases import hidden_nodes, random_dag, shd
+from bayesnet.search.bfci.orient import Orienter
+from tests.support.graph_cases import hidden_nodes, random_dag, shd
 
 Case = tuple[pd.DataFrame, bn.MixedGraph]
 

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 import bayesnet as bn
-from bayesnet.samplers.order.sampler import Order
+from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.problem import build_problem
-from bayesnet.samplers.workers import Parcel, advance
+from bayesnet.samplers.run.workers import Parcel, advance
 from benchmarks.cases import compile_first, quiet_sample
 
 _PRECISION = {

@@ -13,7 +13,7 @@ import pandas as pd
 import bayesnet as bn
 from bayesnet.data.dataset import Dataset
 from bayesnet.scores.base import Score
-from bayesnet.scores.subsets import weigh_families
+from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.target import Target, build_target
 from benchmarks.timing import timed
 

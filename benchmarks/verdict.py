@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.posterior.layout import settings_of
+from bayesnet.posterior.schema import settings_of
 from benchmarks.cases import Case, compile_first, shared_cases
 
 METHODS: dict[str, dict[str, Any]] = {

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnet.data.wording import listing
+from bayesnet._utils.name_lists import listing
+from bayesnet._utils.validation import check_number
 from bayesnet.diagnostics.verdict_text import advice, describe_problem, headline
-from bayesnet.options import check_number
-from bayesnet.posterior.convergence import Assessment, assess
-from bayesnet.posterior.layout import Result, log_score_of, parents_of, stat_of
-from bayesnet.posterior.sample import Sample
+from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
+from bayesnet.posterior.schema import Result, log_score_of, parents_of, stat_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.posterior.convergence import (
+from bayesnet.posterior.mixing.stopping_rule import (
     MIN_DRAWS,
     MIN_ESS,
     MIN_ROUND_TRIPS,

@@ -11,7 +11,7 @@ import pandas as pd
 from tqdm import tqdm
 
 import bayesnet as bn
-from bayesnet.diagnostics.comparison_metrics import probability_metrics
+from bayesnet.diagnostics.comparison.metrics import probability_metrics
 from examples.options import new_parser
 
 SEARCHES = {

@@ -10,24 +10,24 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.compiling import announce_compilation
-from bayesnet.files import check_writable
-from bayesnet.options import check_flag, check_number
-from bayesnet.posterior.layout import Result
-from bayesnet.posterior.sample import Sample
-from bayesnet.samplers.confirmation import confirm
-from bayesnet.samplers.driver import Run
+from bayesnet._jit.compiling import announce_compilation
+from bayesnet._utils.parallel import threads
+from bayesnet._utils.safe_files import check_writable
+from bayesnet._utils.terminal import say
+from bayesnet._utils.validation import check_flag, check_number
+from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.schema import Result
 from bayesnet.samplers.method import Method
-from bayesnet.samplers.options import Options
-from bayesnet.samplers.order.sampler import Order
+from bayesnet.samplers.options import SamplerOptions
+from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.problem import build_problem
-from bayesnet.samplers.progress import Progress
-from bayesnet.samplers.recording import Confirm, continue_from, open_earlier, record, save_run
-from bayesnet.samplers.supervision import Supervisor
-from bayesnet.samplers.threads import threads
-from bayesnet.samplers.workers import check_sendable
+from bayesnet.samplers.run.confirmation import confirm
+from bayesnet.samplers.run.driver import Run
+from bayesnet.samplers.run.progress import Progress
+from bayesnet.samplers.run.recording import Confirm, continue_from, open_earlier, record, save_run
+from bayesnet.samplers.run.supervision import Supervisor
+from bayesnet.samplers.run.workers import check_sendable
 from bayesnet.scores.target import Target
-from bayesnet.terminal import say
 
 
 def sample(
@@ -134,7 +134,7 @@ def sample(
     >>> idata = bn.sample(bn.example_data(), seed=1)
     >>> bn.edge_table(idata)
     """
-    options = Options(
+    options = SamplerOptions(
         method=method,
         order_prior=order_prior,
         chains=chains,
@@ -224,16 +224,16 @@ def _sample(
     return result
 
 
-def _method(target: Target, options: Options, cores: int | None, count: int) -> Method:
+def _method(target: Target, options: SamplerOptions, cores: int | None, count: int) -> Method:
     if options.method == "order":
         return Order(
             target, options.order_prior, options.replicas, options.candidates, count, options.sweeps
         )
     if options.method == "exact":
-        from bayesnet.samplers.exact_method import Exact
+        from bayesnet.samplers.exact.method import Exact
 
         return Exact(target, options.order_prior, cores)
-    from bayesnet.samplers.structure import Structure
+    from bayesnet.samplers.structure.method import Structure
 
     moves = {} if options.moves is None else {"moves": options.moves}
     return Structure(target, start=options.start, **moves)

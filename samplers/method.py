@@ -1,19 +1,18 @@
 """What the driver asks of a sampling method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet.arrays import Floats, Parents
+from bayesnet._utils.arrays import Floats, Parents
+from bayesnet._utils.parallel import Mapper
 from bayesnet.scores.target import Target
 
 # Plain numeric arrays, so that a chain can be sent to a worker or written to a checkpoint.
 State = dict[str, NDArray[Any]]
-# Like `map`, on the run's threads.
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class Draws(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from bayesnet.options import check_count, check_flag, check_number, check_time_limit
-from bayesnet.posterior.convergence import MIN_DRAWS
-from bayesnet.samplers.order.candidates import MOST_CANDIDATES
+from bayesnet._utils.validation import check_count, check_flag, check_number, check_time_limit
+from bayesnet.posterior.mixing.stopping_rule import MIN_DRAWS
+from bayesnet.samplers.order.tuning.candidates import MOST_CANDIDATES
 
 METHODS = ("order", "structure", "exact")
 _MOST_CHAINS = 256
@@ -18,7 +18,7 @@ _OWNERS = {"replicas": "order", "candidates": "order", "moves": "structure", "st
 
 
 @dataclass(frozen=True)
-class Options:
+class SamplerOptions:
     """See `bayesnet.sample` for the meaning of each."""
 
     method: str

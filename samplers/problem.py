@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.imputation import impute
+from bayesnet.data.imputation.augmentation import impute
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
-from bayesnet.options import check_count
 from bayesnet.scores.base import Score
-from bayesnet.scores.choosing import load_data
+from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets
 
 

@@ -7,19 +7,30 @@ import tomllib
 import pytest
 
 import bayesnet as bn
-from tests.runs import ROOT
+from tests.support.runs import ROOT
 
-# What each folder may import. Any may import the top-level modules, which are "" here.
+# What each folder may import, beside `_jit` and `_utils`.
 BELOW = {
-    "": (),
+    "_jit": (),
+    "_utils": (),
     "data": (),
     "graphs": (),
-    "scores": ("data",),
+    "scores": ("data", "graphs"),
     "posterior": ("data", "graphs"),
     "search": ("data", "graphs", "scores"),
+    "queries": ("data", "graphs", "scores", "posterior"),
     "samplers": ("data", "graphs", "scores", "posterior", "search"),
     "diagnostics": ("data", "graphs", "posterior", "search"),
-    "cli": ("data", "graphs", "scores", "posterior", "search", "samplers", "diagnostics"),
+    "cli": (
+        "data",
+        "graphs",
+        "scores",
+        "posterior",
+        "search",
+        "queries",
+        "samplers",
+        "diagnostics",
+    ),
 }
 
 
@@ -33,7 +44,7 @@ def test_every_public_name_is_tested_in_the_manual_and_timed():
         files = (file for pattern in patterns for file in ROOT.glob(pattern))
         return {word for file in files for word in re.findall(r"\w+", file.read_text("utf-8"))}
 
-    assert set(bn.__all__) - words("tests/*.py") == set()
+    assert set(bn.__all__) - words("tests/**/*.py") == set()
     assert set(bn.__all__) - words("docs/*.md") == set()
     untimed = set(bn.__all__) - words("benchmarks/breadth_jobs.py")
     assert {name for name in untimed if not name.endswith("Warning")} == set()
@@ -41,8 +52,8 @@ def test_every_public_name_is_tested_in_the_manual_and_timed():
 
 @pytest.mark.parametrize("layer", BELOW)
 def test_imports_point_downwards(layer):
-    folder = ROOT / "bayesnet" / layer
-    files = list(folder.rglob("*.py") if layer else folder.glob("[!_]*.py"))
+    folder = ROOT / layer if layer in ("samplers", "diagnostics") else ROOT / "bayesnet" / layer
+    files = list(folder.rglob("*.py"))
     assert files
     for file in files:
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
@@ -51,7 +62,7 @@ def test_imports_point_downwards(layer):
                 for alias in node.names:
                     path = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
                     if path[0] == "bayesnet":
-                        used = set(path[1:2]) & set(BELOW)
+                        used = set(path[1:2]) & set(BELOW) - {"_jit", "_utils"}
                         assert used <= {layer, *BELOW[layer]}, f"{file} imports {'.'.join(path)}"
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from bayesnet import __version__
+from bayesnet.cli.messages import flag, for_command
 from bayesnet.cli.statuses import BAD_INPUT, BROKEN_PIPE, INTERRUPTED
-from bayesnet.cli.wording import flag, for_command
 
 _COMMANDS = ("sample", "pag", "compare", "report", "scores", "simulate")
 
@@ -58,7 +58,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"bayesnet {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for name in _COMMANDS:
-        module = import_module(f"bayesnet.cli.{name}")
+        module = import_module(f"bayesnet.cli.commands.{name}")
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, epilog=parser.epilog
         )

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from bayesnet.cli.wording import flag
-from bayesnet.files import check_writable, same_file
+from bayesnet._utils.safe_files import check_writable, same_file
+from bayesnet.cli.messages import flag
 
 _OTHER_KINDS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jkl", ".html")
 
@@ -41,7 +41,7 @@ def check_run_output(path: str | None, source: str | None) -> None:
 
 
 def _is_checkpoint(path: str) -> bool:
-    from bayesnet.posterior.layout import settings_of
+    from bayesnet.posterior.schema import settings_of
     from bayesnet.posterior.storage import load
 
     try:

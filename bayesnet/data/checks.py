@@ -8,9 +8,9 @@ from numbers import Number
 import numpy as np
 import pandas as pd
 
-from bayesnet.arrays import Floats
+from bayesnet._utils.arrays import Floats
+from bayesnet._utils.name_lists import columns_are, listing, quoted
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.wording import columns_are, listing, quoted
 
 # With fewer rows than this, distinct values and exact partitions happen by chance.
 _TELLING_ROWS = 30

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bayesnet.arrays import Floats, Ints
+from bayesnet._utils.arrays import Floats, Ints
+from bayesnet._utils.name_lists import quoted
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.selection import best_predictors
-from bayesnet.data.wording import quoted
+from bayesnet.data.forward_selection import best_predictors
 
 # The share of a column's variance below which what is left of it is rounding error.
 _EXACT = 1e-11

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bayesnet.arrays import Floats, Ints
+from bayesnet._utils.arrays import Floats, Ints
+from bayesnet._utils.name_lists import quoted
 from bayesnet.data.dataset import Levels
 from bayesnet.data.limits import MAX_LEVELS
 from bayesnet.data.names import name_of, require_columns
-from bayesnet.data.wording import quoted
 
 Typing = Literal["auto", "numbers", "categories"]
 # What the user said of one column: a category, a measurement, these levels, or nothing.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnet.arrays import Floats
+from bayesnet._utils.arrays import Floats
+from bayesnet._utils.name_lists import columns_are, quoted
 from bayesnet.data.limits import MIN_ROWS, check_size
 from bayesnet.data.names import checked_names, default_names, require_columns
-from bayesnet.data.wording import columns_are, quoted
 
 # On the scale of correlations: loose enough for a matrix computed in single precision.
 _ROUNDING = 1e-6

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Floats, Ints
+from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.covariance import Covariance
 
 Levels = tuple[str, ...] | None

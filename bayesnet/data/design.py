@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnet.arrays import Flags, Floats
+from bayesnet._utils.arrays import Flags, Floats
 from bayesnet.data.columns import as_numbers, label
 from bayesnet.data.names import checked_names, require_columns
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 
-from bayesnet.data.wording import quoted
+from bayesnet._utils.name_lists import quoted
 
 
 def default_names(count: int) -> tuple[str, ...]:

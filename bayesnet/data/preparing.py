@@ -7,7 +7,8 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from bayesnet.arrays import Flags
+from bayesnet._utils.arrays import Flags
+from bayesnet._utils.name_lists import columns_are, listing
 from bayesnet.data.checks import check_columns, row_numbers
 from bayesnet.data.collinearity import check_collinearity
 from bayesnet.data.columns import Typing, encode, type_choices
@@ -16,9 +17,8 @@ from bayesnet.data.dataset import Dataset
 from bayesnet.data.design import split_interventions, split_weights
 from bayesnet.data.limits import MIN_ROWS, check_size
 from bayesnet.data.names import checked_names, default_names
-from bayesnet.data.reading import read_data
-from bayesnet.data.transforming import transformed
-from bayesnet.data.wording import columns_are, listing
+from bayesnet.data.readers.read import read_data
+from bayesnet.data.transforms.choice import transformed
 
 MISSING_POLICIES = ("impute", "drop", "error")
 _MOST_NAMED = 200

@@ -6,9 +6,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from bayesnet._utils.validation import check_count
 from bayesnet.data.limits import MAX_LEVELS, check_size
 from bayesnet.data.names import default_names
-from bayesnet.options import check_count
 
 KINDS = ("gaussian", "discrete")
 

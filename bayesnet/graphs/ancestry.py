@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from bayesnet.arrays import Flags
-from bayesnet.graphs.mixed import parent_lists
+from bayesnet._utils.arrays import Flags
+from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.graphs.walks import flag_ancestors
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Ints, Parents
-from bayesnet.compiling import inline, kernel
+from bayesnet._jit.compiling import inline, kernel
+from bayesnet._utils.arrays import Flags, Ints, Parents
 from bayesnet.graphs.sorting import topological_orders
 from bayesnet.graphs.walks import degree
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Parents
+from bayesnet._utils.arrays import Flags, Parents
 from bayesnet.graphs.ancestry import (
     ancestor_matrix,
     edge_pairs,
@@ -17,7 +17,7 @@ from bayesnet.graphs.ancestry import (
 )
 from bayesnet.graphs.compelled import compelled_slots
 from bayesnet.graphs.marks import NONE, TAIL, Marks
-from bayesnet.graphs.mixed import (
+from bayesnet.graphs.mixed_graph import (
     MixedGraph,
     as_mixed,
     both_ends,
@@ -158,7 +158,7 @@ def markov_equivalent(first: nx.DiGraph | MixedGraph, second: nx.DiGraph | Mixed
     ValueError
         If the nodes differ, or a graph is neither a DAG nor a MAG.
     """
-    from bayesnet.graphs.pag import mag_to_pag
+    from bayesnet.graphs.ancestral.pag import mag_to_pag
 
     graphs = as_mixed(first), as_mixed(second)
     if unshared := set(graphs[0].names) ^ set(graphs[1].names):

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Floats
-from bayesnet.files import reading
+from bayesnet._utils.arrays import Flags, Floats
+from bayesnet._utils.safe_files import reading
 from bayesnet.graphs.ancestry import find_cycle, path_text
-from bayesnet.graphs.knowledge_file import parse_knowledge
+from bayesnet.graphs.formats.knowledge_file import parse_knowledge
 
 Pair = tuple[str, str]
 

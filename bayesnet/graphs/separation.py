@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
+from bayesnet.graphs.ancestral.pag import pag_to_mag
 from bayesnet.graphs.ancestry import find_cycle, path_text
 from bayesnet.graphs.equivalence import cpdag_to_dag
 from bayesnet.graphs.marks import ARROW, CIRCLE, TAIL
-from bayesnet.graphs.mixed import MixedGraph, as_mixed, both_ends
-from bayesnet.graphs.pag import pag_to_mag
+from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed, both_ends
 from bayesnet.graphs.trails import Trails
 
 if TYPE_CHECKING:

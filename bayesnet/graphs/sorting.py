@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayesnet.arrays import Ints, Parents
-from bayesnet.compiling import kernel
+from bayesnet._jit.compiling import kernel
+from bayesnet._utils.arrays import Ints, Parents
 
 
 def topological_orders(parents: Parents) -> Parents:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bayesnet.graphs.ancestry import edge_pairs, neighbour_sets
 from bayesnet.graphs.marks import ARROW, NONE, TAIL, Marks
-from bayesnet.graphs.mixed import directed_edges
+from bayesnet.graphs.mixed_graph import directed_edges
 
 # A node, and whether the trail reached it through an arrowhead.
 State = tuple[int, bool]

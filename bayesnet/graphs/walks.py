@@ -3,8 +3,8 @@
 `links` lists each node's neighbours, in the padded form of parent lists.
 """
 
-from bayesnet.arrays import Flags, Ints, Parents
-from bayesnet.compiling import inline, kernel, routine
+from bayesnet._jit.compiling import inline, kernel, routine
+from bayesnet._utils.arrays import Flags, Ints, Parents
 from bayesnet.graphs.marks import ARROW, CIRCLE, NONE, TAIL, Marks
 
 

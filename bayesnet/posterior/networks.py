@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.arrays import Parents
+from bayesnet._utils.arrays import Parents
 
 _BATCH = 64  # draws whose edges are looked up together
 

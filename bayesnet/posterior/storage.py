@@ -5,8 +5,8 @@ from pathlib import Path
 
 import xarray as xr
 
-from bayesnet.files import replacing
-from bayesnet.posterior.layout import Result, groups_of, settings_of, wrap_groups
+from bayesnet._utils.safe_files import replacing
+from bayesnet.posterior.schema import Result, groups_of, settings_of, wrap_groups
 
 _COMPRESSION = {"zlib": True, "complevel": 2}
 

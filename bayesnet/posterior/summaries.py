@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Floats
+from bayesnet._utils.arrays import Flags, Floats
+from bayesnet._utils.validation import check_probability
 from bayesnet.graphs.ancestry import find_cycle
 from bayesnet.graphs.equivalence import cpdag_marks
-from bayesnet.graphs.mixed import MixedGraph
-from bayesnet.options import check_probability
-from bayesnet.posterior.features import edge_probabilities
-from bayesnet.posterior.layout import Result, log_score_of, names_of, stat_of
+from bayesnet.graphs.mixed_graph import MixedGraph
+from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.features.api import edge_probabilities
 from bayesnet.posterior.networks import Dags
-from bayesnet.posterior.sample import Sample
+from bayesnet.posterior.schema import Result, log_score_of, names_of, stat_of
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -9,16 +9,15 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Floats, Ints, Parents
-from bayesnet.compiling import pointer
+from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
+from bayesnet._utils.name_lists import quoted
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.names import name_of
 from bayesnet.data.preparing import prepare
-from bayesnet.data.wording import quoted
-from bayesnet.scores.cache import cache_entries, new_cache
-from bayesnet.scores.family import Scorer
-from bayesnet.scores.model import PARENT_LIMIT, SIGNATURE, Model
-from bayesnet.scores.subsets import weigh_families
+from bayesnet.scores.engine.cache import cache_entries, new_cache
+from bayesnet.scores.engine.packing import PARENT_LIMIT, SCORE, PackedScore
+from bayesnet.scores.engine.scorer import Scorer
+from bayesnet.scores.engine.subsets import weigh_families
 
 # No score asks for more parents than this unless the user does.
 MOST_SUPPORTED = 30
@@ -84,7 +83,7 @@ class FittedScore:
     score: Score
     names: tuple[str, ...]
     supported_parents: int
-    function: Callable[[Model, int, Parents, int], float]
+    function: Callable[[PackedScore, int, Parents, int], float]
     ints: Ints
     reals: Floats
     work_size: int = 0
@@ -137,25 +136,25 @@ class FittedScore:
                 )
 
     def scorer(
-        self, cache: Ints, size_terms: Floats, edge_terms: Floats, model: Model | None = None
+        self, cache: Ints, size_terms: Floats, edge_terms: Floats, packed: PackedScore | None = None
     ) -> Scorer:
         """One thread's scorer, for the given prior terms and the cache that belongs to them."""
-        function = pointer(self.function, SIGNATURE)
+        function = SCORE.address(self.function)
         ascending = np.empty(PARENT_LIMIT, np.int16)
-        return Scorer(function, model or self.model(), cache, size_terms, edge_terms, ascending)
+        return Scorer(function, packed or self.packed(), cache, size_terms, edge_terms, ascending)
 
-    def model(self) -> Model:
+    def packed(self) -> PackedScore:
         """The score's arrays, with fresh scratch space."""
         work, tally = np.empty(self.work_size), np.empty(self.tally_size, np.int64)
-        return Model(self.ints, self.reals, self._memo, work, tally)
+        return PackedScore(self.ints, self.reals, self._memo, work, tally)
 
-    def passing_model(self, entries: int) -> Model:
-        """A model that remembers at most `entries` partial results, apart from other models'."""
-        return self.model()
+    def passing_packed(self, entries: int) -> PackedScore:
+        """`packed`, remembering at most `entries` partial results, apart from all others."""
+        return self.packed()
 
-    def narrowed(self, columns: Ints) -> Model:
-        """A model that need only be right for families of `columns[0]` within `columns`."""
-        return self.model()
+    def narrowed(self, columns: Ints) -> PackedScore:
+        """Arrays that need only be right for families of `columns[0]` within `columns`."""
+        return self.packed()
 
     def quick_subsets(
         self, node: int, candidates: Ints, required: Ints, sizes: Floats, odds: Floats

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.arrays import Floats
-from bayesnet.options import check_number
+from bayesnet._utils.arrays import Floats
+from bayesnet._utils.validation import check_number
 
 
 class Prior(ABC):

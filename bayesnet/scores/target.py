@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesnet.arrays import Flags, Floats, Ints
-from bayesnet.options import check_count
+from bayesnet._utils.arrays import Flags, Floats, Ints
+from bayesnet._utils.validation import check_count
 from bayesnet.scores.base import FittedScore
-from bayesnet.scores.cache import new_cache
-from bayesnet.scores.family import Scorer
-from bayesnet.scores.model import PARENT_LIMIT, Model
+from bayesnet.scores.engine.cache import new_cache
+from bayesnet.scores.engine.packing import PARENT_LIMIT, PackedScore
+from bayesnet.scores.engine.scorer import Scorer
+from bayesnet.scores.engine.subsets import weigh_subsets
 from bayesnet.scores.priors import Prior, choose_prior
-from bayesnet.scores.subsets import weigh_subsets
 
 # What `Knowledge.masks` returns: forbidden edges, required edges, and edge probabilities.
 Masks = tuple[Flags, Flags, Floats | None]
@@ -54,9 +54,9 @@ class Target:
             "max_parents": self.max_parents,
         }
 
-    def scorer(self, model: Model | None = None) -> Scorer:
+    def scorer(self, packed: PackedScore | None = None) -> Scorer:
         """What `log_family` needs, with scratch space of its own."""
-        return self.fitted.scorer(self._cache, self.size_terms, self.edge_terms, model)
+        return self.fitted.scorer(self._cache, self.size_terms, self.edge_terms, packed)
 
     def passing_scorer(self) -> Scorer:
         """A scorer for many families that are each needed once.
@@ -66,8 +66,8 @@ class Target:
         if self.size <= _MOST_SHARING or self.fitted.costliness > 2:
             return self.scorer()
         cache = new_cache(self.size, _PASSING_ENTRIES)
-        model = self.fitted.passing_model(_PASSING_ENTRIES)
-        return self.fitted.scorer(cache, self.size_terms, self.edge_terms, model)
+        packed = self.fitted.passing_packed(_PASSING_ENTRIES)
+        return self.fitted.scorer(cache, self.size_terms, self.edge_terms, packed)
 
     def subset_weights(self, node: int, candidates: ArrayLike, prune: float = math.inf) -> Floats:
         """The log weight of each subset of `candidates` together with the required parents.

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.arrays import Flags
-from bayesnet.clock import Clock, OutOfTime
-from bayesnet.data.wording import listing
+from bayesnet._utils.arrays import Flags
+from bayesnet._utils.clock import Clock, OutOfTime
+from bayesnet._utils.name_lists import listing
 from bayesnet.graphs.ancestry import edge_pairs, neighbour_sets
 from bayesnet.graphs.equivalence import meek_closure
-from bayesnet.graphs.mixed import MixedGraph
+from bayesnet.graphs.mixed_graph import MixedGraph
 from bayesnet.graphs.trails import reach
-from bayesnet.search.fitted_tests import Sepset
+from bayesnet.search.independence.fitted import Sepset
+from bayesnet.search.inputs import DEFAULT_ALPHA, Study, load_study
 from bayesnet.search.sepsets import SepsetSearch, checked_limit, stronger
-from bayesnet.search.study import DEFAULT_ALPHA, Study, load_study
 
 
 class PcResult(MixedGraph):

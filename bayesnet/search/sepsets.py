@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 from numbers import Integral
 
-from bayesnet.clock import Clock
-from bayesnet.data.wording import quoted
-from bayesnet.search.fitted_tests import FittedTest, Sepset
+from bayesnet._utils.clock import Clock
+from bayesnet._utils.name_lists import quoted
+from bayesnet.search.independence.fitted import FittedTest, Sepset
 
 # Without a depth, sets of one size are tried only if there are no more than this. That is every
 # subset of 20 candidates; a hub with 50 would otherwise need 2^50 tests.

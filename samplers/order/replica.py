@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.arrays import Floats, Ints, Parents
-from bayesnet.compiling import inline, one_type
-from bayesnet.primitives import lowest_bit
+from bayesnet._jit.compiling import inline
+from bayesnet._jit.primitives import lowest_bit
+from bayesnet._utils.arrays import Floats, Ints, Parents
 from bayesnet.samplers.order.tables import Tables
-from bayesnet.scores.family import Scorer, log_family
+from bayesnet.scores.engine.scorer import Scorer, log_family
 
 
 class Replica(NamedTuple):
@@ -23,8 +23,7 @@ class Replica(NamedTuple):
     extra_count: Ints
 
 
-@one_type
-class Model(NamedTuple):
+class Lookups(NamedTuple):
     """What the moves read but do not change."""
 
     tables: Tables
@@ -90,13 +89,13 @@ def has(parents: Parents, count: int, node: int) -> bool:
 
 
 @inline
-def gain_of(model: Model, replica: Replica, node: int, part: int, family: Parents) -> float:
+def gain_of(lookups: Lookups, replica: Replica, node: int, part: int, family: Parents) -> float:
     """The gain that `node` would have with table part `part`."""
-    entry = model.tables.start[node] + part
-    if replica.extra_count[node] == model.required_count[node] and model.tables.exact[entry]:
+    entry = lookups.tables.start[node] + part
+    if replica.extra_count[node] == lookups.required_count[node] and lookups.tables.exact[entry]:
         return 0.0
-    count = list_parents(model.tables, replica, node, part, family)
-    return log_family(model.scorer, node, family, count) - model.tables.weight[entry]
+    count = list_parents(lookups.tables, replica, node, part, family)
+    return log_family(lookups.scorer, node, family, count) - lookups.tables.weight[entry]
 
 
 @inline

@@ -2,35 +2,34 @@
 
 from typing import NamedTuple
 
-from bayesnet.arrays import Floats, Ints, Parents
-from bayesnet.compiling import inline, kernel, one_type
-from bayesnet.primitives import Stream
-from bayesnet.samplers.order.blocks import Block, BlockPlan, resample_blocks
-from bayesnet.samplers.order.edges import update_edges
-from bayesnet.samplers.order.extras import update_extras
-from bayesnet.samplers.order.families import redraw_parts
-from bayesnet.samplers.order.pairs import resample_pairs
-from bayesnet.samplers.order.relocation import relocate_all
+from bayesnet._jit.compiling import inline, kernel
+from bayesnet._jit.primitives import Stream
+from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet.samplers.order.moves.blocks import Block, BlockPlan, resample_blocks
+from bayesnet.samplers.order.moves.covered import reverse_covered
+from bayesnet.samplers.order.moves.edges import update_edges
+from bayesnet.samplers.order.moves.extras import update_extras
+from bayesnet.samplers.order.moves.pairs import resample_pairs
+from bayesnet.samplers.order.moves.relocation import relocate_all
+from bayesnet.samplers.order.moves.shuffles import shuffle_order
+from bayesnet.samplers.order.moves.swaps import Ladder, swap_replicas
+from bayesnet.samplers.order.moves.table_parts import redraw_parts
+from bayesnet.samplers.order.moves.times import draw_births, draw_gaps
 from bayesnet.samplers.order.replica import (
-    Model,
+    Lookups,
     Replica,
     Scratch,
     family_weight,
     list_parents,
     replica_of,
 )
-from bayesnet.samplers.order.reversals import reverse_covered
-from bayesnet.samplers.order.shuffles import shuffle_order
-from bayesnet.samplers.order.swaps import Ladder, swap_replicas
 from bayesnet.samplers.order.tables import Neighbours
-from bayesnet.samplers.order.times import draw_births, draw_gaps
-from bayesnet.samplers.order.watching import count_parents, follow_extras, try_reserves
+from bayesnet.samplers.order.tuning.tallies import count_parents, follow_extras, try_reserves
 
 # The hot replicas are watched, and the scout runs, in a round's first heated sweeps, then in a few.
 _ALWAYS_WATCHED, _THEN_EVERY = 200, 4
 
 
-@one_type
 class Plan(NamedTuple):
     """Where and how often a round tries its moves."""
 
@@ -43,7 +42,7 @@ class Plan(NamedTuple):
 
 @kernel
 def run_sweeps(
-    model: Model,
+    lookups: Lookups,
     neighbours: Neighbours,
     plan: Plan,
     betas: Floats,
@@ -77,47 +76,49 @@ def run_sweeps(
             for rung in range(len(betas) if watched else rungs if heated else 1):
                 replica, beta = replica_of(chain, ladder.replica_at[rung]), betas[rung]
                 hot = min(rung, 1)
-                timed = rung > 0 or not model.births
-                update_extras(model, reserves[hot], tries, replica, beta, timed, scratch, stream)
+                timed = rung > 0 or not lookups.births
+                update_extras(lookups, reserves[hot], tries, replica, beta, timed, scratch, stream)
                 if not hot:
-                    update_edges(model, replica, scratch, stream)
+                    update_edges(lookups, replica, scratch, stream)
                 if timed:
-                    if not model.births:
-                        shuffle_order(model, replica, beta, scratch, stream)
-                    draw_gaps(model.tables, replica, model.births, scratch, stream)
+                    if not lookups.births:
+                        shuffle_order(lookups, replica, beta, scratch, stream)
+                    draw_gaps(lookups.tables, replica, lookups.births, scratch, stream)
                 else:
-                    resample_blocks(model, neighbours, plan.blocks, replica, block, scratch, stream)
+                    resample_blocks(
+                        lookups, neighbours, plan.blocks, replica, block, scratch, stream
+                    )
                     changes, visits = resample_pairs(
-                        model, neighbours, plan.pair_chances, replica, scratch, stream
+                        lookups, neighbours, plan.pair_chances, replica, scratch, stream
                     )
                     moved, tried = moved + changes, tried + visits
-                    reverse_covered(model, neighbours, replica, scratch, stream)
-                    draw_births(model.tables, replica, scratch, stream)
+                    reverse_covered(lookups, neighbours, replica, scratch, stream)
+                    draw_births(lookups.tables, replica, scratch, stream)
                 if timed or heated:
-                    changes = relocate_all(model, neighbours, replica, beta, scratch, stream)
+                    changes = relocate_all(lookups, neighbours, replica, beta, scratch, stream)
                     if not hot:
                         moved, tried = moved + changes, tried + len(tries)
-                    redraw_parts(model, replica, beta, scratch, stream)
+                    redraw_parts(lookups, replica, beta, scratch, stream)
                 if watched or not hot:
                     count_parents(replica, tally[hot])
                 if watched and rung == len(betas) - 1:
                     family = scratch.family
-                    try_reserves(model, reserves[1], replica, sweeps[1], tally[2], family, stream)
+                    try_reserves(lookups, reserves[1], replica, sweeps[1], tally[2], family, stream)
             follow_extras(replica_of(chain, ladder.replica_at[0]), sweeps[0], followed)
             for parity in range(2 if heated and rungs > 1 else 0):
-                swap_replicas(model.tables, chain, ladder, betas[:rungs], parity, stream)
+                swap_replicas(lookups.tables, chain, ladder, betas[:rungs], parity, stream)
             sweeps[0] += 1
             sweeps[1] += watched
-        log_score[draw] = _record(model, replica_of(chain, ladder.replica_at[0]), parents[draw])
+        log_score[draw] = _record(lookups, replica_of(chain, ladder.replica_at[0]), parents[draw])
         acceptance[draw] = moved / max(tried, 1)
 
 
 @inline
-def _record(model: Model, replica: Replica, parents: Parents) -> float:
+def _record(lookups: Lookups, replica: Replica, parents: Parents) -> float:
     log_score = 0.0
     for node in range(len(parents)):
-        count = list_parents(model.tables, replica, node, replica.part[node], parents[node])
+        count = list_parents(lookups.tables, replica, node, replica.part[node], parents[node])
         for slot in range(count, parents.shape[1]):
             parents[node, slot] = -1
-        log_score += family_weight(model.tables, replica, node)
+        log_score += family_weight(lookups.tables, replica, node)
     return log_score

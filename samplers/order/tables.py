@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet.arrays import Flags, Floats, Ints, Parents
-from bayesnet.compiling import inline, kernel
-from bayesnet.primitives import Stream, uniform
+from bayesnet._jit.compiling import inline, kernel
+from bayesnet._jit.primitives import Stream, uniform
+from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 
 # A weight is held as mantissa * exp(BAND * band) while it is summed, so that no sum underflows.
 BAND = 200.0

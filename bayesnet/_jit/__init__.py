@@ -1,0 +1,1 @@
+"""All that touches Numba or llvmlite. No other folder may import them."""

@@ -1,0 +1,1 @@
+"""Plumbing that every layer may use: option checks, safe files, the clock and threads."""

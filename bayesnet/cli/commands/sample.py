@@ -1,0 +1,137 @@
+"""Sample the posterior over DAGs, and print the probability of each likely edge."""
+
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from typing import Any
+
+from bayesnet._utils.terminal import printable
+from bayesnet._utils.validation import check_probability
+from bayesnet.cli.arguments.data import add_data_arguments, data_options, data_source
+from bayesnet.cli.arguments.sampler import add_sampler_arguments, sampler_options
+from bayesnet.cli.messages import for_command
+from bayesnet.cli.outputs import check_outputs, check_run_output
+from bayesnet.cli.statuses import UNFINISHED
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `bayesnet sample`."""
+    add_data_arguments(parser)
+    add_sampler_arguments(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument(
+        "-o", "--output", metavar="RUN.nc", help="save the run here, each minute and at the end"
+    )
+    output.add_argument(
+        "--checkpoint-every", type=float, default=60.0, metavar="SECONDS", help="default: 60"
+    )
+    output.add_argument("--resume", metavar="RUN.nc", help="continue a saved run on the same data")
+    output.add_argument(
+        "--format", choices=("table", "csv"), default="table", help="default: table"
+    )
+    output.add_argument(
+        "--threshold",
+        type=float,
+        default=0.1,
+        metavar="P",
+        help="list pairs whose adjacency is at least this likely (default: 0.1)",
+    )
+    output.add_argument(
+        "--blankets", action="store_true", help="list Markov-blanket relations in place of edges"
+    )
+    output.add_argument(
+        "--graph",
+        metavar="PATH",
+        help="write the consensus graph (.txt for Tetrad, .dot, .graphml, .csv) "
+        "or the best DAG (.bnlearn)",
+    )
+
+
+def run(args: Namespace) -> int:
+    """Sample, print, and return 0, or 3 if the run has not converged."""
+    _check_files(args)
+    from bayesnet.diagnostics.verdict import check
+    from bayesnet.posterior.draws import verdict_shown
+    from bayesnet.samplers.run.recording import UnsavedWarning
+
+    check_probability("threshold", args.threshold)
+    with verdict_shown(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UnsavedWarning)
+        idata = _sample(args)
+        verdict = check(idata)
+        try:
+            _print(idata, verdict, args)
+        finally:  # a reader such as `head` may close the pipe
+            if args.graph is not None:
+                _write_graph(idata, args.graph)
+    for warning in caught:
+        if warning.category is UnsavedWarning:
+            raise OSError(str(warning.message))
+        warnings.warn(warning.message, stacklevel=1)
+    return 0 if verdict.converged else UNFINISHED
+
+
+def _sample(args: Namespace) -> Any:
+    from bayesnet.samplers.api import sample
+    from bayesnet.scores.registry import load_data
+
+    reading = data_options(args)
+    options = {name: reading.pop(name) for name in ("knowledge", "seed")} | sampler_options(args)
+    dataset, score = load_data(data_source(args), **reading)
+    if args.graph is not None:
+        from bayesnet.graphs.formats.dispatch import check_names, choose_format
+
+        check_names(dataset.names, choose_format(args.graph))
+    if args.resume is not None and args.output is None:
+        print(f"{args.resume} stays as it is. Add -o to save the continued run.", file=sys.stderr)
+    saving = {"checkpoint": args.output, "checkpoint_every": args.checkpoint_every}
+    return sample(dataset, score, resume=args.resume, **options, **saving)
+
+
+def _write_graph(idata: Any, path: str) -> None:
+    from bayesnet.graphs.formats.dispatch import choose_format, write_graph
+    from bayesnet.posterior.summaries import best_dag, consensus
+
+    if choose_format(path) == "bnlearn":
+        print(f"A model string has no open directions, so {path} is the best DAG.", file=sys.stderr)
+        write_graph(best_dag(idata), path)
+    else:
+        write_graph(consensus(idata), path)
+
+
+def _check_files(args: Namespace) -> None:
+    check_outputs(args, ["output", "graph"])
+    check_outputs(args, ["graph"], inputs=("resume",))
+    check_run_output(args.output, source=args.resume)
+
+
+def _print(idata: Any, verdict: Any, args: Namespace) -> None:
+    from bayesnet.cli import printing as tables
+    from bayesnet.posterior.features.api import edge_table
+    from bayesnet.posterior.schema import settings_of
+
+    table = (tables.blanket_table if args.blankets else edge_table)(idata, args.threshold)
+    lines = [_method(settings_of(idata)), *for_command(verdict, vars(args)).split("\n")]
+    footer = "\n".join(map(printable, lines))
+    if args.format == "csv":
+        sys.stdout.write(tables.as_csv(table, verdict.converged))
+        print(footer, file=sys.stderr)
+        return
+    relation = "Markov-blanket relations" if args.blankets else "Edges"
+    title = f"{relation} of probability {args.threshold:g} or more (Monte Carlo standard error)"
+    mark = "" if verdict.converged else "NOT CONVERGED. "
+    body = tables.as_lines(table) if len(table) else ["There are none."]
+    print(mark + title, "", *body, "", footer, sep="\n")
+    if mark and sys.stderr.isatty() and not sys.stdout.isatty():
+        print("The run has not converged. The end of the output says why.", file=sys.stderr)
+
+
+def _method(settings: Mapping[str, Any]) -> str:
+    """What it takes to repeat the run, above all a seed that was drawn."""
+    prior = settings["prior"]["name"] + " over orders" * settings["order_prior"]
+    return (
+        f"Score {settings['score']['name']}, prior {prior}, "
+        f"parent limit {settings['max_parents']}, "
+        f"method {settings['method']}, seed {settings['seed']}."
+    )

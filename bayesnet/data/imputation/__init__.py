@@ -1,0 +1,1 @@
+"""Completing a table that has missing values."""

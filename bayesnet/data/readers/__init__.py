@@ -1,0 +1,1 @@
+"""Tables and covariances, read from files."""

@@ -1,0 +1,1 @@
+"""Maps that make skewed columns more nearly Gaussian."""

@@ -1,0 +1,1 @@
+"""Maximal ancestral graphs, and the PAGs that stand for their classes."""

@@ -1,0 +1,1 @@
+"""Where a picture puts the nodes, and its SVG."""

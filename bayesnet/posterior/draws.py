@@ -1,0 +1,168 @@
+"""A result opened for computing features, and the warnings that go with them."""
+
+import inspect
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from bayesnet._utils.arrays import Ints, Parents
+from bayesnet._utils.name_lists import listing
+from bayesnet.posterior.mixing.rhat_ess import Mixing, indicator_mixing, pair_mixing, value_mixing
+from bayesnet.posterior.mixing.segments import Timeline
+from bayesnet.posterior.schema import (
+    Result,
+    coordinates,
+    names_of,
+    parents_of,
+    settings_of,
+    stat_of,
+)
+
+_BINDING_SHARE = 0.1
+
+
+class ConvergenceWarning(UserWarning):
+    """A number was computed from a run that has not converged."""
+
+
+class ParentLimitWarning(UserWarning):
+    """A number was computed from a run in which `max_parents` keeps edges out."""
+
+
+class Estimate(float):
+    """A posterior probability or mean: a float with its Monte Carlo standard error as `mcse`."""
+
+    mcse: float
+
+    def __new__(cls, value: float, mcse: float = np.nan) -> Self:
+        self = super().__new__(cls, value)
+        self.mcse = float(mcse)
+        return self
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The draws of a result, chain after chain, with what is needed to label their features."""
+
+    names: tuple[str, ...]
+    parents: Parents  # (draw, node, slot)
+    timeline: Timeline
+    settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, idata: Result, *, warn: bool = True) -> Self:
+        """Open a result, warning if its numbers may mislead."""
+        settings = settings_of(idata)
+        parents = parents_of(idata)
+        chains, draws, size, slots = parents.shape
+        if chains * draws == 0:
+            raise ValueError("The result holds no draws.")
+        lists = np.require(parents.reshape(chains * draws, size, slots), np.int16, ["C", "W"])
+        timeline = Timeline.of(chains, draws, stat_of(idata, "imputation"))
+        sample = cls(names_of(idata), lists, timeline, settings)
+        if warn and not sample.converged:
+            _warn(
+                "This run has not converged, so its probabilities may be far off. "
+                "bayesnet.check(result) says what is wrong and what to do.",
+                ConvergenceWarning,
+            )
+        if warn and (note := sample.limit_note()):
+            _warn(note, ParentLimitWarning)
+        return sample
+
+    @property
+    def converged(self) -> bool:
+        """The verdict that the sampler recorded."""
+        return bool(self.settings.get("converged"))
+
+    @property
+    def intervention_targets(self) -> list[list[int]]:
+        """The distinct sets of nodes that were intervened on."""
+        return self.settings.get("intervention_targets") or []
+
+    def limit_note(self) -> str | None:
+        """A sentence naming the nodes that are often at the parent limit, if there are any."""
+        limit = self.settings.get("max_parents")
+        if not limit or limit >= len(self.names) - 1 or limit > self.parents.shape[-1]:
+            return None
+        share = (self.parents[..., limit - 1] >= 0).mean(axis=0)
+        nodes = np.argsort(-share, kind="stable")[: np.count_nonzero(share >= _BINDING_SHARE)]
+        if not len(nodes):
+            return None
+        listed = listing((f"{self.names[node]} ({share[node]:.0%} of draws)" for node in nodes), 5)
+        return (
+            f"The limit max_parents={limit} is reached by {listed}. "
+            "It may keep edges out or reverse them; raise it to find out."
+        )
+
+    def node(self, name: Any) -> int:
+        """The number of the variable called `name`."""
+        if str(name) not in self.names:
+            raise ValueError(f"The result has no variable {name!r}.")
+        return self.names.index(str(name))
+
+    def nodes(self, names: Any) -> list[int]:
+        """The numbers of one variable or of several."""
+        several = isinstance(names, Iterable) and not isinstance(names, str)
+        return [self.node(name) for name in (names if several else [names])]
+
+    def labels(self, nodes: Any) -> Any:
+        """The names of the variables that an index, or an array of them, picks."""
+        return np.array(self.names, dtype=object)[nodes]
+
+    def pairs(self, relation: int) -> tuple[Ints, Mixing]:
+        """The pairs that are ever in `relation`, and how often."""
+        return pair_mixing(self.timeline.pack_pairs(self.parents, relation), self.timeline)
+
+    def mean(self, values: ArrayLike) -> Estimate:
+        """The mean of one number, or truth value, for each draw."""
+        mixing = value_mixing(np.array([values], np.float64), self.timeline)
+        return Estimate(mixing.mean[0], mixing.total_error[0])
+
+    def matrix(
+        self, name: str, blocks: Iterable[tuple[Ints, Ints]], *, symmetric: bool = False
+    ) -> xr.DataArray:
+        """Label the probabilities of pairs, given as blocks of pairs and packed indicators."""
+        size = len(self.names)
+        mean, error = np.zeros((2, size, size))
+        for pairs, bits in blocks:
+            mixing = indicator_mixing(bits, self.timeline)
+            for cells in (pairs, pairs[:, ::-1])[: 1 + symmetric]:
+                mean[*cells.T], error[*cells.T] = mixing.mean, mixing.total_error
+        dims = ("source", "target")
+        labels = self.labels(...)
+        coords = coordinates(source=labels, target=labels, mcse=(dims, error))
+        return xr.DataArray(mean, coords, dims, name, {"converged": int(self.converged)})
+
+    def table(self, columns: dict[str, Any], by: str = "probability") -> pd.DataFrame:
+        """A table with the likeliest rows first, marked if the run has not converged."""
+        table = pd.DataFrame(columns).sort_values(
+            by, ascending=False, kind="stable", ignore_index=True
+        )
+        table.attrs["converged"] = self.converged
+        # A column, unlike an attribute, is printed and exported with the numbers.
+        return table if self.converged else table.assign(converged=False)
+
+
+@contextmanager
+def verdict_shown() -> Iterator[None]:
+    """Silence the features' warnings, for a caller that shows the verdict, which holds them all."""
+    with warnings.catch_warnings():
+        for category in (ConvergenceWarning, ParentLimitWarning):
+            warnings.simplefilter("ignore", category)
+        yield
+
+
+def _warn(message: str, category: type[Warning]) -> None:
+    """Warn at the first caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("bayesnet."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

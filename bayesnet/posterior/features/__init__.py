@@ -1,0 +1,1 @@
+"""Probabilities of the features of a graph."""

@@ -1,0 +1,354 @@
+"""Posterior probabilities of the features of a graph, each with its Monte Carlo error."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesnet._utils.name_lists import quoted
+from bayesnet._utils.validation import check_count, check_probability
+from bayesnet.graphs.compelled import compelled_slots
+from bayesnet.graphs.sorting import topological_orders
+from bayesnet.posterior.draws import Estimate, Sample
+from bayesnet.posterior.features.indicators import (
+    commonest_sets,
+    family_members,
+    keep_slots,
+    path_blocks,
+    v_structure_blocks,
+)
+from bayesnet.posterior.features.kernels import (
+    FIRST,
+    GIVEN,
+    SECOND,
+    mark_separated,
+)
+from bayesnet.posterior.mixing.kernels import ADJACENCY, BLANKET, EDGE
+from bayesnet.posterior.mixing.rhat_ess import indicator_mixing, pair_mixing
+from bayesnet.posterior.networks import Dags
+from bayesnet.posterior.schema import Result, edge_labels, edge_presence, parents_of
+
+Names = Hashable | Iterable[Hashable]
+
+
+def edge_probabilities(idata: Result) -> xr.DataArray:
+    """The probability of each directed edge.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+
+    Returns
+    -------
+    xarray.DataArray
+        Dimensions ``(source, target)``. The coordinate ``mcse`` holds each probability's Monte
+        Carlo standard error.
+
+    Warns
+    -----
+    ConvergenceWarning, ParentLimitWarning
+        As every feature does, if the run has not converged or its parent limit binds.
+
+    Examples
+    --------
+    >>> edge = bn.edge_probabilities(idata).sel(source="a", target="b")
+    >>> float(edge), float(edge.mcse)
+    """
+    return _relation(Sample.of(idata), "edge", EDGE)
+
+
+def adjacency_probabilities(idata: Result) -> xr.DataArray:
+    """The probability that two variables are joined by an edge, in either direction.
+
+    Returns
+    -------
+    xarray.DataArray
+        Symmetric, and laid out like `edge_probabilities`.
+    """
+    return _relation(Sample.of(idata), "adjacency", ADJACENCY)
+
+
+def markov_blanket_probabilities(idata: Result) -> xr.DataArray:
+    """The probability that two variables are adjacent or share a child.
+
+    Returns
+    -------
+    xarray.DataArray
+        Symmetric, and laid out like `edge_probabilities`.
+    """
+    return _relation(Sample.of(idata), "markov_blanket", BLANKET)
+
+
+def path_probabilities(idata: Result) -> xr.DataArray:
+    """The probability of a directed path from source to target: that source is an ancestor.
+
+    Returns
+    -------
+    xarray.DataArray
+        Laid out like `edge_probabilities`. The diagonal is zero.
+    """
+    sample = Sample.of(idata)
+    return sample.matrix("path", path_blocks(sample.parents, sample.timeline))
+
+
+def compelled_probabilities(idata: Result) -> xr.DataArray:
+    """The probability that an edge is present, and directed so in every equivalent DAG.
+
+    Equivalence takes the run's interventions into account, but not its background knowledge: an
+    edge that only tiers direct is reversible, because the data could not tell its direction.
+
+    Returns
+    -------
+    xarray.DataArray
+        Laid out like `edge_probabilities`.
+    """
+    return _essential(Sample.of(idata), compelled=True)
+
+
+def reversible_probabilities(idata: Result) -> xr.DataArray:
+    """The probability that two variables are joined by an undirected edge of the CPDAG.
+
+    With `compelled_probabilities` in both directions, it adds up to the adjacency's probability.
+
+    Returns
+    -------
+    xarray.DataArray
+        Symmetric, and laid out like `edge_probabilities`.
+    """
+    return _essential(Sample.of(idata), compelled=False)
+
+
+def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
+    """One row for each pair of variables, with adjacency and direction apart.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    threshold : float
+        Leave out pairs that are less likely to be adjacent, and those that never are.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``source`` and ``target`` name the pair in its likelier direction. ``adjacency`` is the sum
+        of ``forward`` (source to target) and ``backward``; each has a column ``*_mcse``. The
+        likeliest adjacency comes first.
+    """
+    check_probability("threshold", threshold)
+    sample = Sample.of(idata)
+    pairs, mixing = sample.pairs(ADJACENCY)
+    kept = np.lexsort(pairs.T[::-1])
+    kept = kept[mixing.mean[kept] >= threshold]
+    edges = _relation(sample, "edge", EDGE)
+    mean, error = edges.values, edges["mcse"].values
+    a, b = pairs[kept].T
+    source, target = np.where(mean[a, b] >= mean[b, a], (a, b), (b, a))
+    columns = {
+        "source": sample.labels(source),
+        "target": sample.labels(target),
+        "adjacency": mixing.mean[kept],
+        "adjacency_mcse": mixing.total_error[kept],
+        "forward": mean[source, target],
+        "forward_mcse": error[source, target],
+        "backward": mean[target, source],
+        "backward_mcse": error[target, source],
+    }
+    return sample.table(columns, by="adjacency")
+
+
+def v_structure_probabilities(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
+    """The v-structures ``left --> collider <-- right``, where left and right are not adjacent.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    threshold : float
+        Leave out those that are less likely, and those in no draw.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns ``left``, ``collider``, ``right``, ``probability`` and ``mcse``; likeliest first.
+    """
+    check_probability("threshold", threshold)
+    sample = Sample.of(idata)
+    blocks = v_structure_blocks(sample.parents, sample.timeline, threshold)
+    triples, mixing = pair_mixing(blocks, sample.timeline)
+    collider, left, right = sample.labels(triples.T)
+    names = {"left": left, "collider": collider, "right": right}
+    return sample.table(names | {"probability": mixing.mean, "mcse": mixing.total_error})
+
+
+def parent_sets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataFrame:
+    """The likeliest parent sets of a variable.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    node : name
+    top : int or None
+        How many to list. None lists all that occur.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns ``parents`` (tuples of names), ``probability`` and ``mcse``; likeliest first.
+    """
+    return _likeliest_sets(Sample.of(idata), node, top, "parents")
+
+
+def markov_blankets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataFrame:
+    """The likeliest Markov blankets of a variable: parents, children and children's parents.
+
+    The parameters are those of `parent_sets`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns ``blanket`` (tuples of names), ``probability`` and ``mcse``; likeliest first.
+    """
+    return _likeliest_sets(Sample.of(idata), node, top, "blanket")
+
+
+def d_separation_probability(idata: Result, x: Names, y: Names, given: Names = ()) -> Estimate:
+    """The probability that `x` and `y` are d-separated by `given`.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    x, y, given : name or list of names
+
+    Returns
+    -------
+    float
+        With its Monte Carlo standard error as the attribute ``mcse``.
+
+    Raises
+    ------
+    ValueError
+        If a name is unknown or in two of the sets, or if `x` or `y` is empty.
+    """
+    sample = Sample.of(idata)
+    roles = np.zeros(len(sample.names), np.int64)
+    for role, names in ((FIRST, x), (SECOND, y), (GIVEN, () if given is None else given)):
+        nodes = sample.nodes(names)
+        if not nodes and role != GIVEN:
+            raise ValueError("x and y must each name at least one variable.")
+        if repeated := [sample.names[node] for node in nodes if roles[node]]:
+            raise ValueError(f"x, y and given must not overlap, but share {quoted(repeated)}.")
+        roles[nodes] = role
+    separated = np.empty(len(sample.parents), np.bool_)
+    leader = np.empty(len(roles) + 2, np.int64)
+    mark_separated(sample.parents, topological_orders(sample.parents), roles, leader, separated)
+    return sample.mean(separated)
+
+
+def probability(idata: Result, predicate: Callable[[Any], object]) -> Estimate:
+    """The probability of any statement about the graph.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    predicate : function
+        Takes a networkx.DiGraph and returns whether the statement holds in it.
+
+    Returns
+    -------
+    float
+        With its Monte Carlo standard error as the attribute ``mcse``.
+
+    Examples
+    --------
+    >>> bn.probability(idata, lambda g: g.in_degree("a") == 0)
+    """
+    sample = Sample.of(idata)
+    return sample.mean([_truth(predicate(dag)) for dag in Dags(sample.names, sample.parents)])
+
+
+def expectation(idata: Result, function: Callable[[Any], float]) -> Estimate:
+    """The posterior mean of any number computed from the graph.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    function : function
+        Takes a networkx.DiGraph and returns a number.
+
+    Returns
+    -------
+    float
+        With its Monte Carlo standard error as the attribute ``mcse``.
+    """
+    sample = Sample.of(idata)
+    return sample.mean([float(function(dag)) for dag in Dags(sample.names, sample.parents)])
+
+
+def dags(idata: Result) -> Dags:
+    """The draws, chain after chain.
+
+    Returns
+    -------
+    sequence of networkx.DiGraph
+        Each has every variable as a node. They are built on demand, so the sequence is small.
+    """
+    sample = Sample.of(idata)
+    return Dags(sample.names, sample.parents)
+
+
+def edge_draws(idata: Result, edges: Iterable[tuple[Hashable, Hashable]]) -> xr.DataArray:
+    """Whether each draw has each of some edges, for ArviZ's diagnostics and plots.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    edges : list of (source, target) pairs
+
+    Returns
+    -------
+    xarray.DataArray
+        Laid out like ``posterior.has_edge``: int8, with dimensions ``(chain, draw, edge)``.
+    """
+    sample = Sample.of(idata, warn=False)
+    pairs = [sample.nodes(edge) for edge in edges]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError("edges must be a list of (source, target) pairs.")
+    numbered = np.array(pairs, np.int64).reshape(-1, 2)
+    present = edge_presence(parents_of(idata), numbered)
+    coords = {dim: np.atleast_1d(idata["graphs"][dim]) for dim in ("chain", "draw")}
+    coords["edge"] = edge_labels(sample.names, numbered)
+    return xr.DataArray(present, coords, list(coords), "has_edge")
+
+
+def _relation(sample: Sample, name: str, relation: int) -> xr.DataArray:
+    blocks = sample.timeline.pack_pairs(sample.parents, relation)
+    return sample.matrix(name, blocks, symmetric=relation != EDGE)
+
+
+def _essential(sample: Sample, *, compelled: bool) -> xr.DataArray:
+    kept = compelled_slots(sample.parents, sample.intervention_targets) == compelled
+    name, relation = ("compelled", EDGE) if compelled else ("reversible", ADJACENCY)
+    return _relation(replace(sample, parents=keep_slots(sample.parents, kept)), name, relation)
+
+
+def _likeliest_sets(sample: Sample, node: Hashable, top: int | None, column: str) -> pd.DataFrame:
+    if top is not None:
+        check_count("top", top, 1)
+    members = family_members(sample.parents, sample.node(node), blanket=column == "blanket")
+    sets, bits = commonest_sets(members, sample.timeline, top)
+    mixing = indicator_mixing(bits, sample.timeline)
+    names = sample.labels(...)
+    labelled = [tuple(names[flags]) for flags in sets]
+    return sample.table({column: labelled, "probability": mixing.mean, "mcse": mixing.total_error})
+
+
+def _truth(answer: object) -> bool:
+    if answer is None or (isinstance(answer, Real) and answer not in (0, 1)):
+        raise ValueError(
+            f"The predicate returned {answer!r}, not True or False. "
+            "For the mean of a number, use bayesnet.expectation."
+        )
+    return bool(answer)

@@ -1,0 +1,1 @@
+"""How well chains have mixed, and when to stop them."""

@@ -1,0 +1,146 @@
+"""The stopping rule, on bare arrays. The sampler and the verdict both apply it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
+from bayesnet.posterior.mixing.kernels import EDGE
+from bayesnet.posterior.mixing.rhat_ess import pair_mixing, value_mixing
+from bayesnet.posterior.mixing.segments import Timeline
+
+RHAT_LIMIT = 1.01
+MIN_ESS = 100
+MIN_DRAWS = 200  # over all chains
+MIN_ROUND_TRIPS = 5  # over all chains; each needs one
+_ROUNDING = 1e-6  # scores that differ by less are those of equivalent graphs
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The diagnostics of a run. Arrays have one entry for each edge that occurs in a draw."""
+
+    edges: Ints  # (edge, 2): source and target
+    probability: Floats
+    rhat: Floats
+    ess: Floats
+    error: Floats
+    imputation_error: Floats
+    lowest: Floats  # the edge's frequency in the half-chain where it is rarest
+    highest: Floats
+    score_rhat: float
+    score_ess: float
+    score_error: float
+    score_varies: bool
+    chains: int
+    draws: int
+    round_trips: Ints | None
+    precision: float
+    independent: bool
+
+    @cached_property
+    def negligible(self) -> Flags:
+        """Edges that every half-chain nearly always lacks, or nearly always has.
+
+        Their R-hat and ESS rest on a few flips and are mostly noise; only their error counts.
+        """
+        margin = min(2 * self.precision, 0.05)
+        return (self.highest <= margin) | (self.lowest >= 1 - margin)
+
+    @cached_property
+    def edge_problems(self) -> dict[str, Flags]:
+        """For each test, the edges that fail it. Of the first three, only the gravest counts."""
+        judged = ~self.negligible & (not self.independent)
+        stuck = judged & np.isinf(self.rhat)
+        apart = judged & (self.rhat >= RHAT_LIMIT)
+        return {
+            "stuck": stuck,
+            "rhat": apart & ~stuck,
+            "ess": judged & ~apart & (self.ess < MIN_ESS),
+            "error": (self.error >= self.precision) & (not self.independent),
+        }
+
+    @cached_property
+    def problems(self) -> tuple[str, ...]:
+        """The names of the tests that failed."""
+        if self.independent:
+            return ()
+        trips = self.round_trips
+        failed = {
+            "few_draws": self.chains * self.draws < MIN_DRAWS or np.isnan(self.score_ess),
+            "one_chain": self.chains < 2,
+            # Without heated replicas, nothing shows that the chains were able to leave.
+            "frozen": trips is None and self.draws > 1 and (self.probability == 1).all(),
+            "round_trips": trips is not None and (trips.min() < 1 or trips.sum() < MIN_ROUND_TRIPS),
+            "score": self.score_varies
+            and (self.score_rhat >= RHAT_LIMIT or self.score_ess < MIN_ESS),
+        } | {name: edges.any() for name, edges in self.edge_problems.items()}
+        return tuple(name for name, fails in failed.items() if fails)
+
+    @property
+    def converged(self) -> bool:
+        """Whether every test passed."""
+        return not self.problems
+
+    @property
+    def settled(self) -> bool:
+        """Whether to stop: the run has converged, or more sweeps between draws would not help."""
+        return "few_draws" in self.problems or set(self.problems) <= {"one_chain", "frozen"}
+
+    @property
+    def max_rhat(self) -> float:
+        """The largest R-hat of the score and the edges that are not negligible; 1 if none vary."""
+        if np.isnan(self.score_ess):
+            return np.nan
+        score = self.score_rhat if self.score_varies else 1.0
+        return float(np.fmax.reduce(self.rhat[~self.negligible], initial=score))
+
+    @property
+    def max_error(self) -> float:
+        """The largest standard error of an edge."""
+        return float(self.error.max(initial=0.0))
+
+
+def assess(
+    parents: Parents,
+    log_score: Floats,
+    *,
+    precision: float,
+    round_trips: Ints | None = None,
+    imputation: Ints | None = None,
+    independent: bool = False,
+) -> Assessment:
+    """Judge whether draws can be trusted to the given precision.
+
+    Parameters
+    ----------
+    parents : int16 array (chain, draw, node, slot)
+    log_score : array (chain, draw)
+    precision : float
+        The standard error that every edge must be below.
+    round_trips : int array (chain), optional
+        Journeys from the coldest replica to the hottest and back, if the run was tempered.
+    imputation : int array (draw), optional
+        The completed data set that each draw belongs to. Mixing is judged within them.
+    independent : bool
+        The draws are exact. They are measured but cannot fail.
+    """
+    chains, draws = log_score.shape
+    timeline = Timeline.of(chains, draws, imputation)
+    edges, mixing = pair_mixing(timeline.pack_pairs(parents, EDGE), timeline)
+    score = value_mixing(log_score.reshape(1, -1), timeline)
+    segments = log_score.ravel()[timeline.segments]
+    return Assessment(
+        edges,
+        *mixing,
+        score_rhat=float(score.rhat[0]),
+        score_ess=float(score.ess[0]),
+        score_error=float(score.error[0]),
+        score_varies=bool((np.abs(segments - segments[:, :1, :1]) > _ROUNDING).any()),
+        chains=chains,
+        draws=draws,
+        round_trips=None if round_trips is None else np.asarray(round_trips),
+        precision=precision,
+        independent=independent,
+    )

@@ -1,0 +1,1 @@
+"""Questions that need a network's parameters as well as its graph."""

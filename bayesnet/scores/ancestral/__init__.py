@@ -1,0 +1,1 @@
+"""The likelihood of graphs with bidirected edges."""

@@ -1,0 +1,166 @@
+"""Categorical columns laid out for counting."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesnet._jit.simd import BLOCK_WORDS
+from bayesnet._utils.arrays import Floats, Ints
+from bayesnet.scores.base import FittedScore
+from bayesnet.scores.categorical import counting
+from bayesnet.scores.categorical import kernels as multinomial
+from bayesnet.scores.categorical.kernels import MOST_TABULATED_CELLS
+from bayesnet.scores.engine.cache import cache_entries, new_cache
+from bayesnet.scores.engine.packing import Fields, PackedScore, pack
+
+Codes = NDArray[np.uint16]
+
+_MOST_SLICED_LEVELS = 32
+_MOST_TERM_ROWS, _MOST_TERM_WIDTH = 1024, 1024
+# With more rows than this, merging them for one table's columns repays its cost.
+_NARROWING_ROWS = 8192
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TableFit(FittedScore):
+    """A score that counts. Its memo caches sums over tables, followed by rows of terms."""
+
+    def passing_packed(self, entries: int) -> PackedScore:
+        return self.packed()._replace(memo=self._memo_of(entries))
+
+    def _new_memo(self) -> Ints:
+        return self._memo_of(cache_entries(len(self.names)) // 2)
+
+    def _memo_of(self, entries: int) -> Ints:
+        start = self.ints[multinomial.TERM_ROWS]
+        spare = self.ints[start : start + MOST_TABULATED_CELLS + 1].max()
+        return new_cache(len(self.names), entries, int(spare))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class DiscreteFit(TableFit):
+    """Adds merging of the rows that agree on one table's columns."""
+
+    term_fields: Fields
+
+    def narrowed(self, columns: Ints) -> PackedScore:
+        packed, ints = self.packed(), self.ints
+        size, rows = len(self.names), ints[counting.ROWS]
+        levels = ints[ints[counting.LEVELS] :][:size]
+        if rows < _NARROWING_ROWS or np.log(levels[columns]).sum() > 2 * math.log(rows):
+            return packed
+        groups = ints[ints[counting.GROUP] :][:size]
+        codes = ints[ints[counting.CODES] :].view(np.uint16)[: size * rows].reshape(size, rows)
+        weights = ints[ints[counting.WEIGHTS] :][: (groups.max() + 1) * rows].reshape(-1, rows)
+        merged = merge_rows(codes[columns], levels[columns], weights)
+        if 4 * merged[0].shape[1] > rows:
+            return packed
+        narrow, reals = pack(row_fields(*merged, columns, levels, groups) | self.term_fields)
+        return packed._replace(ints=narrow, reals=reals)
+
+
+def whole_weights(weights: Floats) -> tuple[Ints, float]:
+    """The weights as integers, and the weight that 1 stands for."""
+    total = weights.sum(axis=1).max()
+    whole = total < 2**52 and np.array_equal(weights, np.rint(weights))
+    unit = 1.0 if whole else 2.0 ** (math.frexp(total)[1] - 52)
+    return np.rint(weights / unit).astype(np.int64), unit
+
+
+def merge_rows(codes: Codes, levels: Ints, weights: Ints) -> tuple[Codes, Ints]:
+    """Merge the equal rows of `codes[column, row]`, adding up `weights[group, row]`."""
+    keys, bound = np.zeros(codes.shape[1], np.int64), 1
+    for column, count in zip(codes, levels.tolist(), strict=True):
+        if bound * count >= 2**63:
+            keys, seen = pd.factorize(keys)
+            if len(seen) == len(keys):
+                return codes, weights
+            bound = len(seen)
+        keys *= count
+        keys += column
+        bound *= count
+    labels, seen = pd.factorize(keys)
+    examples = np.empty(len(seen), np.int64)
+    examples[labels] = np.arange(len(labels))
+    sums = [np.bincount(labels, group, len(seen)) for group in weights]
+    return codes.take(examples, axis=1), np.array(sums, np.int64)
+
+
+def row_fields(codes: Codes, weights: Ints, nodes: Ints, levels: Ints, groups: Ints) -> Fields:
+    """The fields for counting by rows, where `codes` holds the columns of `nodes` alone."""
+    rows = codes.shape[1] + -codes.shape[1] % 4
+    starts = np.zeros(len(levels), np.int64)
+    starts[nodes] = np.arange(len(nodes)) * (rows // 4)
+    return {
+        counting.ROWS: rows,
+        counting.LEVELS: levels,
+        counting.GROUP: groups,
+        counting.CODE_STARTS: starts,
+        counting.CODES: padded(codes, rows).view(np.int64),
+        counting.WEIGHTS: padded(weights, rows),
+    }
+
+
+def bit_fields(codes: Codes, weights: Ints, levels: Ints) -> Fields:
+    """The fields for counting by bit masks, which only rows of weight 0 or 1 allow."""
+    if weights.max() > 1:
+        return {}
+    blocks = -(-codes.shape[1] // (BLOCK_WORDS * 64))
+    widths = np.where(levels <= _MOST_SLICED_LEVELS, levels, 0)
+    ends = np.cumsum(widths) * blocks * BLOCK_WORDS
+    starts = ends - widths * blocks * BLOCK_WORDS
+    bits = np.empty(ends[-1], np.int64)
+    for node in np.flatnonzero(widths):
+        flags = codes[node] == np.arange(widths[node], dtype=np.uint16)[:, None]
+        bits[starts[node] : ends[node]] = _masks(flags, blocks).swapaxes(0, 1).ravel()
+    return {
+        counting.BLOCKS: blocks,
+        counting.BIT_STARTS: np.where(widths > 0, starts, -1),
+        counting.BITS: bits,
+        counting.KEPT: _masks(weights > 0, blocks),
+    }
+
+
+def term_fields(levels: Ints, weights: Ints, unit: float, ess: float, penalties: Floats) -> Fields:
+    """The fields for turning counts into a score: BDeu, or the likelihood if `ess` is 0."""
+    total = unit * weights.sum(axis=1).max()
+    width = min(int(total) + 1, _MOST_TERM_WIDTH) if unit == 1 else 1
+    sizes = _products(frozenset(levels.tolist()))[:_MOST_TERM_ROWS] if ess else [1]
+    term_rows = np.zeros(MOST_TABULATED_CELLS + 1, np.int64)
+    term_rows[sizes] = width * np.arange(1, len(sizes) + 1)
+    # A term is within the log of the table's size, at most 710, for each cell that is occupied
+    # and for each unit of weight. So no sum overflows.
+    scale = 2.0 ** (62 - math.frexp(1024 * (total + weights.shape[1]))[1])
+    return {
+        multinomial.NUMBERS: np.array([ess, unit, scale], float),
+        multinomial.PENALTIES: penalties,
+        multinomial.TERM_WIDTH: width,
+        multinomial.TERM_ROWS: term_rows,
+    }
+
+
+def padded(array: NDArray, length: int) -> NDArray:
+    """A copy of a matrix, with zeros added to make each row `length` long."""
+    longer = np.zeros((len(array), length), array.dtype)
+    longer[:, : array.shape[1]] = array
+    return longer
+
+
+def _masks(flags: NDArray, blocks: int) -> Ints:
+    packed = padded(np.packbits(flags, axis=1), blocks * BLOCK_WORDS * 8)
+    return packed.view(np.int64).reshape(len(flags), blocks, BLOCK_WORDS)
+
+
+@lru_cache(maxsize=8)
+def _products(levels: frozenset[int]) -> list[int]:
+    """The sizes that small tables can have."""
+    products = {1}
+    for factor in levels - {0, 1}:
+        for product in list(products):
+            while (product := product * factor) <= MOST_TABULATED_CELLS:
+                products.add(product)
+    return sorted(products)

@@ -1,0 +1,1 @@
+"""What all scores share in compiled code: packed arrays, the scorer and its cache."""

@@ -1,0 +1,1 @@
+"""Scores that come from the user: Python functions and jkl files."""

@@ -1,0 +1,1 @@
+"""Scores of linear models with Gaussian noise."""

@@ -1,0 +1,1 @@
+"""The conditional Gaussian score, for measurements beside categories."""

@@ -1,0 +1,95 @@
+"""From what the user passed as `data` and `score` to a data set and a score."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from bayesnet._utils.terminal import say
+from bayesnet.data.dataset import Dataset
+from bayesnet.data.preparing import prepare
+from bayesnet.scores.base import Score
+from bayesnet.scores.categorical.score import BDeu, DiscreteBIC
+from bayesnet.scores.external.custom import CustomScore
+from bayesnet.scores.external.jkl import read_jkl
+from bayesnet.scores.external.listed import ListedScore, ScoreTable
+from bayesnet.scores.gaussian.score import BIC, BGe, PoissonPrior, ZhangShen
+from bayesnet.scores.mixed.score import MixedBIC
+
+SCORES: dict[str, type[Score]] = {
+    score.name: score for score in (BGe, BIC, PoissonPrior, ZhangShen, BDeu, DiscreteBIC, MixedBIC)
+}
+
+
+def as_score(score: Any) -> Score:
+    """Turn a name or a function into a score, and pass a score through."""
+    if isinstance(score, Score):
+        return score
+    if isinstance(score, str) and (name := score.lower().replace("_", "-")) in SCORES:
+        return SCORES[name]()
+    if isinstance(score, type) and score in SCORES.values():
+        return score()
+    if callable(score):
+        return CustomScore(score)
+    raise ValueError(
+        f"score must be a score, a function or one of {', '.join(SCORES)}, not {score!r}."
+    )
+
+
+def choose_score(score: Any, dataset: Dataset) -> Score:
+    """The score that was asked for or, for None, the default for the types of the columns."""
+    if isinstance(dataset, ScoreTable):
+        if score is not None and not isinstance(score, ListedScore):
+            raise ValueError("A table of scores is its own score: leave `score` out.")
+        return ListedScore()
+    if score is not None:
+        return as_score(score)
+    if dataset.continuous.all():
+        return BGe()
+    return MixedBIC() if dataset.continuous.any() else BDeu()
+
+
+def load_data(
+    data: Any,
+    score: Any,
+    *,
+    categorical: Any = None,
+    interventions: Any = None,
+    weights: Any = None,
+    missing: Any = "impute",
+    transform: bool | None = None,
+) -> tuple[Dataset, Score]:
+    """Read `data` with the typing that `score` needs, print the notes, and settle the score.
+
+    With `transform=None`, skewed columns are transformed under the default score only.
+    """
+    prepared = isinstance(data, Dataset)
+    if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".jkl":
+        data = read_jkl(data)
+    if isinstance(data, ScoreTable):
+        given = {"categorical": categorical, "interventions": interventions, "weights": weights}
+        for option in (option for option, value in given.items() if value is not None):
+            raise ValueError(f"{option} needs the rows of the data, not a table of scores.")
+    read = prepare if score is None else as_score(score).prepare
+    dataset = read(
+        data,
+        categorical=categorical,
+        interventions=interventions,
+        weights=weights,
+        missing=missing,
+        transform=score is None if transform is None else transform,
+    )
+    if not prepared:
+        say(*dataset.notes)
+    return dataset, choose_score(score, dataset)
+
+
+def score_from_description(description: dict[str, Any]) -> Score:
+    """Rebuild a score from what its `describe` returned."""
+    options = dict(description)
+    name = options.pop("name")
+    if name == CustomScore.name:
+        raise ValueError(
+            f"The run used your own score function, {options['function']}, which a result cannot "
+            "store. Pass it as `score` again."
+        )
+    return ListedScore() if name == ListedScore.name else SCORES[name](**options)

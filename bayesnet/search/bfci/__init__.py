@@ -1,0 +1,1 @@
+"""Bfci and BfciScoreCheck, which search for one PAG."""

@@ -1,0 +1,1 @@
+"""A posterior beside single graphs or the true one."""

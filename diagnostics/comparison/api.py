@@ -1,0 +1,301 @@
+"""The posterior beside the single graphs that searches return."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesnet._utils.name_lists import quoted
+from bayesnet._utils.validation import check_probability
+from bayesnet.diagnostics.comparison.agreement import (
+    CONFOUNDING,
+    MISSED,
+    Pairs,
+    Posterior,
+    estimate_metrics,
+)
+from bayesnet.diagnostics.comparison.classes import CPDAG, DAG, PAG, Classes, kind_of
+from bayesnet.diagnostics.comparison.metrics import calibration
+from bayesnet.diagnostics.comparison.text import as_html, as_text
+from bayesnet.graphs.marks import NONE, Marks
+from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed
+from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.mixing.kernels import ADJACENCY, EDGE
+from bayesnet.posterior.schema import Result, groups_of, names_of, wrap_groups
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GROUP = "comparison"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """What `compare` found. Print it to read it.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        A row for each estimate and each pair that any draw, estimate or the truth joins, the
+        likeliest first: ``estimate``, ``source``, ``marks`` ("" for no edge), ``target``,
+        ``status``, ``adjacency``, ``marks_probability`` (NaN if no DAG has such marks), their
+        ``*_mcse``, the ``likeliest_marks`` with their probability, and ``true_marks``.
+    metrics : pandas.DataFrame or None
+        With a truth: a row for the posterior in each notation, and one for each estimate.
+    calibration : pandas.DataFrame or None
+        With a truth: how often the adjacencies in each tenth of probability are true.
+    estimates : dict of MixedGraph
+        Each as it was compared: a DAG has become its CPDAG.
+    kinds : dict
+        "CPDAG" or "PAG", for each estimate.
+    truth : MixedGraph or None
+    threshold : float
+    notes : tuple of str
+    converged : bool
+    """
+
+    table: pd.DataFrame
+    metrics: pd.DataFrame | None
+    calibration: pd.DataFrame | None
+    estimates: dict[str, MixedGraph]
+    kinds: dict[str, str]
+    truth: MixedGraph | None
+    threshold: float
+    notes: tuple[str, ...]
+    converged: bool
+
+    @property
+    def doubted(self) -> pd.DataFrame:
+        """The rows for edges that an estimate has and the posterior doubts, least likely first."""
+        table = self.table
+        return table[(table["marks"] != "") & (table["adjacency"] < self.threshold)].iloc[::-1]
+
+    @property
+    def missed(self) -> pd.DataFrame:
+        """The rows for likely adjacencies that an estimate lacks."""
+        return self.table[self.table["status"] == MISSED]
+
+    @property
+    def confounding(self) -> pd.DataFrame:
+        """The rows for bidirected edges, which a posterior over DAGs cannot express."""
+        return self.table[self.table["status"] == CONFOUNDING]
+
+    @property
+    def latents(self) -> list[str]:
+        """The nodes of the truth that are not in the data."""
+        observed = set(next(iter(self.estimates.values())).names)
+        return [x for x in self.truth.names if x not in observed] if self.truth else []
+
+    def plot(self, most: int = 40, *, ax: Axes | None = None) -> Axes:
+        """Draw each likely or asserted adjacency's probability, beside every estimate's marks.
+
+        Of more than `most` pairs, the disputed ones are kept.
+        """
+        from bayesnet.diagnostics.comparison.plot import plot_pairs
+
+        return plot_pairs(self, most, ax)
+
+    def plot_calibration(self, *, ax: Axes | None = None) -> Axes:
+        """Draw how often adjacencies are true against their probability. It needs a truth."""
+        from bayesnet.diagnostics.comparison.plot import plot_calibration
+
+        return plot_calibration(self, ax)
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
+
+
+def compare(idata: Result, pag: Any, truth: Any = None, *, threshold: float = 0.5) -> Comparison:
+    """Set the posterior beside one or several point estimates, and optionally the true graph.
+
+    Each draw is mapped to its equivalence class, of the same kind as the estimate: a PAG for a PAG
+    or a MAG, and a CPDAG for a CPDAG or a DAG.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+    pag : graph, list of graphs, or mapping from names to graphs
+        Each a MixedGraph or a networkx graph on the run's variables, such as the result of `bfci`,
+        `boss` or `pc`.
+    truth : MixedGraph or networkx.DiGraph, optional
+        Matched by name. Nodes that the run lacks are latent.
+    threshold : float
+        The posterior doubts an adjacency below this probability, and supports one above it.
+
+    Returns
+    -------
+    Comparison
+        It prints as a summary, and has ``table``, ``doubted``, ``missed``, ``confounding``,
+        ``metrics``, ``calibration`` and ``plot()``.
+
+    Raises
+    ------
+    ValueError
+        If a graph lacks one of the run's variables, or an estimate has another.
+
+    Examples
+    --------
+    >>> data, truth = bn.simulate(8, 200, latents=1, seed=1)
+    >>> print(bn.compare(bn.sample(data), [bn.bfci(data), bn.boss(data)], truth))
+    """
+    check_probability("threshold", threshold)
+    sample = Sample.of(idata)
+    estimates = {name: (as_mixed(x), _kind(x)) for name, x in _named(pag).items()}
+    return _compare(sample, estimates, None if truth is None else as_mixed(truth), threshold)
+
+
+def with_comparison(idata: Result, comparison: Comparison) -> Result:
+    """The result with the graphs of `comparison` in a group of their own.
+
+    `save` keeps that group, and `report` shows it.
+
+    Parameters
+    ----------
+    idata : result of `sample`
+        It is left as it is.
+    comparison : result of `compare`
+    """
+    truth = comparison.truth
+    check_graphs(names_of(idata), comparison.estimates, truth)
+    contents = {
+        "estimates": [
+            (name, comparison.kinds[name], graph.edge_list())
+            for name, graph in comparison.estimates.items()
+        ],
+        "truth": truth and (truth.edge_list(), truth.names),
+        "threshold": float(comparison.threshold),
+        "notes": comparison.notes,
+    }
+    text = np.frombuffer(json.dumps(contents).encode(), np.uint8)
+    group = xr.Dataset({"json": ("byte", text)})
+    return wrap_groups(groups_of(idata) | {_GROUP: group}, idata.attrs)
+
+
+def stored_comparison(idata: Result) -> Comparison | None:
+    """The comparison that `with_comparison` stored, computed again from the draws.
+
+    Returns
+    -------
+    Comparison or None
+        None if the result holds no comparison.
+    """
+    if _GROUP not in idata:
+        return None
+    sample, stored = Sample.of(idata), json.loads(idata[_GROUP]["json"].values.tobytes())
+    estimates = {
+        name: (MixedGraph.from_edges(edges, sample.names), kind)
+        for name, kind, edges in stored["estimates"]
+    }
+    truth = stored["truth"] and MixedGraph.from_edges(*stored["truth"])
+    return _compare(sample, estimates, truth, stored["threshold"], stored["notes"])
+
+
+def check_graphs(names: Sequence[str], estimates: Mapping[str, Any], truth: Any) -> None:
+    """Refuse graphs that lack one of `names`, and estimates that have other nodes."""
+    labelled = {f"The estimate {name!r}": graph for name, graph in estimates.items()}
+    for label, graph in (labelled | ({} if truth is None else {"truth": truth})).items():
+        nodes = dict.fromkeys(as_mixed(graph).names)
+        if absent := [name for name in names if name not in nodes]:
+            raise ValueError(
+                f"{label} lacks the run's variables {quoted(absent)}; its nodes are "
+                f"{quoted(nodes)}. Names must match, and a variable without edges must be listed."
+            )
+        if label in labelled and (others := sorted(set(nodes) - set(names))):
+            raise ValueError(f"{label} has nodes that the run lacks: {quoted(others)}.")
+
+
+def _compare(
+    sample: Sample,
+    estimates: dict[str, tuple[MixedGraph, str]],
+    truth: MixedGraph | None,
+    threshold: float,
+    notes: Sequence[str] = (),
+) -> Comparison:
+    check_graphs(sample.names, {name: graph for name, (graph, _) in estimates.items()}, truth)
+    classes = Classes(sample)
+    marks, notations = {}, {}
+    for name, (graph, kind) in estimates.items():
+        marks[name], notations[name] = classes.of_estimate(graph.reordered(sample.names), kind)
+    distinct = list(dict.fromkeys(notations.values()))
+    true = {each: classes.of_truth(truth, each) for each in distinct} if truth else {}
+    pairs = _pairs(sample, [*marks.values(), *true.values()])
+    posteriors = {each: Posterior(classes, each, pairs) for each in distinct}
+    tables = {name: posteriors[notations[name]].table(marks[name], threshold) for name in marks}
+    metrics = bins = None
+    if truth:
+        rows = {f"posterior as {x}": posteriors[x].metrics(true[x], threshold) for x in distinct}
+        for name, notation in notations.items():
+            symbols = pairs.symbols(true[notation])
+            if notation.kind == CPDAG and len(truth.names) == len(sample.names):
+                symbols[symbols == "o-o"] = "---"
+            tables[name]["true_marks"] = symbols
+            rows[name] = estimate_metrics(marks[name], notation, true[notation])
+        metrics = pd.DataFrame.from_dict(rows, orient="index")
+        upper = ~np.tri(len(sample.names), dtype=bool)
+        bins = calibration(pairs.adjacency[upper], true[distinct[0]][upper] != NONE)
+    table = pd.concat(tables, names=["estimate"]).reset_index("estimate")
+    table = table.sort_index(kind="stable").rename_axis("pair")
+    return Comparison(
+        table if sample.converged else table.assign(converged=False),
+        metrics,
+        bins,
+        {name: MixedGraph(sample.names, marks[name]) for name in marks},
+        {name: notation.kind for name, notation in notations.items()},
+        truth,
+        threshold,
+        tuple(notes),
+        sample.converged,
+    )
+
+
+def _pairs(sample: Sample, graphs: list[Marks]) -> Pairs:
+    """The pairs that a draw or one of `graphs` joins, the likeliest first."""
+    edge = sample.matrix("edge", sample.timeline.pack_pairs(sample.parents, EDGE)).values
+    blocks = sample.timeline.pack_pairs(sample.parents, ADJACENCY)
+    adjacency = sample.matrix("adjacency", blocks, symmetric=True)
+    chance = adjacency.values
+    a, b = np.nonzero(np.triu((chance > 0) | np.any(graphs, axis=0)))
+    order = np.argsort(-chance[a, b], kind="stable")
+    source, target = np.where(edge[a, b] >= edge[b, a], (a, b), (b, a))[:, order]
+    return Pairs(source, target, chance, adjacency["mcse"].values)
+
+
+def _named(given: Any) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        named = {str(name): graph for name, graph in given.items()}
+    else:
+        named = {}
+        for graph in given if isinstance(given, list | tuple) else [given]:
+            name = _default_name(graph)
+            named[f"{name} {len(named) + 1}" if name in named else name] = graph
+    if not named:
+        raise ValueError("pag must hold at least one graph.")
+    return named
+
+
+def _default_name(graph: Any) -> str:
+    return _origin(graph)[0] or _kind(graph)
+
+
+def _kind(graph: Any) -> str:
+    return _origin(graph)[1] or kind_of(as_mixed(graph))
+
+
+def _origin(graph: Any) -> tuple[str, str]:
+    """Which of our searches found a graph, if any, and its kind, which the marks may not tell."""
+    from bayesnet.search.bfci.result import BfciResult
+    from bayesnet.search.boss.result import ScoredDag
+    from bayesnet.search.pc import PcResult
+
+    if isinstance(graph, BfciResult):
+        return "BfciScoreCheck" if graph.settings["use_score_check"] else "Bfci", PAG
+    return {PcResult: ("PC", CPDAG), ScoredDag: ("BOSS", DAG)}.get(type(graph), ("", ""))

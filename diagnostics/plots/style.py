@@ -1,0 +1,22 @@
+"""What all the plots have in common."""
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+
+from bayesnet.diagnostics.plots.looks import marked_title
+
+SHADES = mpl.colormaps["Blues"]
+
+
+def new_axes(width: float, height: float) -> Axes:
+    """Axes in a new figure of this size in inches."""
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def finish(ax: Axes, title: str, converged: bool) -> Axes:
+    """Give the plot its title, which carries the mark of a run that has not converged."""
+    text, colour = marked_title(title, converged)
+    ax.set_title(text, {"color": colour} if colour else {})
+    return ax

@@ -1,0 +1,42 @@
+"""Independent draws from the exact posterior, as a method for the driver."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayesnet._jit.primitives import new_stream
+from bayesnet._utils.parallel import threads
+from bayesnet.samplers.exact.sums import all_weights, check_size, sum_dags
+from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.samplers.shared.subset_tables import subset_tables
+from bayesnet.scores.target import Target
+
+
+class Exact(Method):
+    """Sums over all DAGs once, then draws each DAG independently of the last."""
+
+    independent = True
+
+    def __init__(self, target: Target, order_prior: bool = False, cores: int | None = None) -> None:
+        super().__init__(target)
+        check_size(target.size, order_prior)
+        with threads(cores) as mapper:
+            weights, self.offset = all_weights(target, mapper)
+            self.tables = subset_tables(weights, mapper)
+            self.posterior = sum_dags(self.tables.sums, order_prior, mapper)
+
+    def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
+        return {"stream": new_stream(rng)}
+
+    def advance(self, state: State, thin: int, draws: Draws) -> None:
+        count, size, slots = draws.parents.shape
+        subsets = np.empty((count, size), np.int64)
+        self.posterior.draw(self.tables, state["stream"], subsets)
+        nodes, bits = np.arange(size), np.arange(max(size - 1, 1))
+        others = (bits + (bits >= nodes[:, None])).astype(np.int16)
+        chosen = np.where(subsets[..., None] >> bits & 1, others, np.int16(-1))
+        draws.parents[:] = np.sort(chosen)[..., ::-1][..., :slots]
+        # A running sum adds in the same order however many draws there are.
+        log_weights = self.tables.weights[nodes, subsets].cumsum(axis=1)
+        draws.log_score[:] = log_weights[:, -1] + self.offset
+        draws.acceptance[:] = 1.0

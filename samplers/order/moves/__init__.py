@@ -1,0 +1,1 @@
+"""The order sampler's moves, one to a file."""

@@ -1,0 +1,1 @@
+"""What the order sampler adapts between rounds."""

@@ -1,0 +1,1 @@
+"""The driver, which runs any method round by round."""

@@ -1,0 +1,186 @@
+"""The loop that runs chains round by round, until the stopping rule or the clock ends it."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from bayesnet._utils.arrays import Ints
+from bayesnet._utils.parallel import Mapper
+from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
+from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.samplers.options import SamplerOptions
+from bayesnet.samplers.run.schedule import Round, planned_rounds
+from bayesnet.samplers.run.window import Window, interleave, separate
+from bayesnet.samplers.run.workers import Parcel, advance
+
+# Below this R-hat the chains have left their starts, so a longer run can keep their draws.
+_PAST_WARM_UP = 1.05
+_STEP_SECONDS, _EXECUTOR_STEP_SECONDS = 0.3, 2.0
+
+
+class Run:
+    """All chains of one call. There is one method for each completed data set."""
+
+    def __init__(
+        self,
+        methods: list[Method],
+        options: SamplerOptions,
+        mapper: Mapper,
+        executor: Executor | None,
+    ) -> None:
+        self.methods, self.options = methods, options
+        self.independent = methods[0].independent
+        self.states: list[State] = []
+        self._nodes = methods[0].target.size
+        self._lane_draws = -(-options.draws // len(methods))
+        # The current round comes first.
+        self.rounds = planned_rounds(self._nodes, self._lane_draws, options.sweeps)
+        if self.independent:
+            self.rounds = [Round(False, 1, self._lane_draws)]
+        self.window = Window(self._lane_draws, self.rounds[0].draws)
+        self.sweeps = 0
+        self.assessment: Assessment | None = None  # of the last complete round
+        self._mapper, self._executor = mapper, executor
+        self._parcels = [Parcel(method) for method in methods]
+        self._sweeps_per_step = 2000 / self._nodes
+
+    def start(self, seed: np.random.SeedSequence, stop: Callable[[], bool]) -> None:
+        """Give every chain its first state and its own random stream."""
+        seeds = seed.spawn(len(self.methods) * self.options.chains)
+
+        def start_lane(lane: int) -> State:
+            method, chain = divmod(lane, self.options.chains)
+            return self.methods[method].start(chain, np.random.default_rng(seeds[lane]), stop)
+
+        self.states = list(self._mapper(start_lane, range(len(seeds))))
+        self._adapt()
+
+    def proceed(
+        self, reason_to_stop: Callable[[], str | None], report: Callable[["Run"], None]
+    ) -> str:
+        """Sample until the run is finished or must stop, and return why it did."""
+        moved = False
+        while True:
+            complete = self.window.count == self.rounds[0].draws
+            if complete and len(self.rounds) == 1 and (reason := self._finished()):
+                return reason
+            if moved and (reason := reason_to_stop()):
+                return reason
+            if complete:
+                self._next_round()
+            else:
+                self._step()
+                report(self)
+                moved = True
+
+    def draws(self) -> Draws:
+        """The draws to show, as (chain, draw)."""
+        return interleave(self.window.shown(), self.options.chains)
+
+    def judge(self, draws: Draws) -> Assessment:
+        """Apply the stopping rule to `draws`."""
+        return assess(
+            draws.parents,
+            draws.log_score,
+            precision=self.options.precision,
+            round_trips=self._round_trips(),
+            imputation=self._imputation(draws),
+            independent=self.independent,
+        )
+
+    def statistics(self, draws: Draws) -> dict[str, Any]:
+        """The run's variables for `sample_stats`."""
+        stats = {
+            "round_trips": (("chain",), self._round_trips()),
+            "imputation": (("draw",), self._imputation(draws)),
+        } | self.methods[0].statistics(self.states[: self.options.chains])
+        return {name: stat for name, stat in stats.items() if stat[1] is not None}
+
+    def arrays(self, draws: Draws) -> State:
+        """Everything beside `draws` that `restore` needs."""
+        parts = [*self.states, *(method.tuning for method in self.methods)]
+        return {
+            "rounds": np.array(self.rounds, np.int64),
+            "shape": np.array(draws.log_score.shape),
+            "position": np.array([self.window.count, self.sweeps]),
+        } | {f"part{i}_{name}": x for i, part in enumerate(parts) for name, x in part.items()}
+
+    def restore(self, arrays: State, draws: Draws) -> None:
+        """Go back to the moment at which `arrays` and `draws` were taken."""
+        lanes = len(self.methods) * self.options.chains
+        parts: list[State] = [{} for _ in range(lanes + len(self.methods))]
+        for key, array in arrays.items():
+            if key.startswith("part"):
+                index, name = key.removeprefix("part").split("_", 1)
+                parts[int(index)][name] = array
+        self.states = parts[:lanes]
+        for method, tuning in zip(self.methods, parts[lanes:], strict=True):
+            method.tuning = tuning
+        self.rounds = [Round(bool(x[0]), *x[1:]) for x in arrays["rounds"].tolist()]
+        count, self.sweeps = arrays["position"].tolist()
+        self.window.restore(separate(draws, len(self.methods)), count, self.rounds[0].draws)
+
+    def append_last_round(self) -> None:
+        """Count all so far as warm-up, and go on for the fixed number of sweeps."""
+        last = planned_rounds(self._nodes, self._lane_draws, self.options.sweeps)[-1]
+        self.rounds = [Round(True, self.rounds[0].thin, self.window.count), last]
+
+    def _finished(self) -> str | None:
+        self.assessment = self.judge(self.draws())
+        if self.independent:
+            return "exact"
+        if self.options.sweeps is not None:
+            return "sweeps"
+        if self.assessment.converged:
+            return "converged"
+        return "unverifiable" if self.assessment.settled else None
+
+    def _next_round(self) -> None:
+        ended = self.rounds.pop(0)
+        if not self.rounds:
+            self.rounds = [Round(False, 2 * ended.thin, self._lane_draws)]
+        if not ended.warm_up and self.assessment and self.assessment.max_rhat < _PAST_WARM_UP:
+            self.window.halve(self._lane_draws)
+        else:
+            self.window.restart(self.rounds[0].draws)
+            for state in self.states:
+                state.get("round_trips", np.zeros(1)).fill(0)
+        self._adapt()
+
+    def _adapt(self) -> None:
+        chains = self.options.chains
+        for index, parcel in enumerate(self._parcels):
+            parcel.method.adapt(self.states[index * chains : (index + 1) * chains], self._mapper)
+            parcel.method.target.raise_pending()
+            parcel.renew()
+
+    def _step(self) -> None:
+        """Advance all chains by the same number of draws, so that a stop leaves them level."""
+        _, thin, length = self.rounds[0]
+        count = int(np.clip(self._sweeps_per_step / thin, 1, length - self.window.count))
+        chains, began = self.options.chains, time.perf_counter()
+        tasks = [(self._parcels[i // chains], x, thin, count) for i, x in enumerate(self.states)]
+        if self._executor is None:
+            results = list(self._mapper(lambda task: advance(*task), tasks))
+        else:
+            futures = [self._executor.submit(advance, *task) for task in tasks]
+            results = [future.result() for future in futures]
+        self.states = [state for state, _ in results]
+        self.window.add([draws for _, draws in results])
+        self.sweeps += thin * count
+        seconds = _STEP_SECONDS if self._executor is None else _EXECUTOR_STEP_SECONDS
+        speed = thin * count / (time.perf_counter() - began)
+        self._sweeps_per_step = max(seconds * speed, 2 if self._executor else 1)
+
+    def _round_trips(self) -> Ints | None:
+        if "round_trips" not in self.states[0]:
+            return None
+        trips = np.array([state["round_trips"][0] for state in self.states])
+        return trips.reshape(-1, self.options.chains).min(axis=0)
+
+    def _imputation(self, draws: Draws) -> Ints | None:
+        count = len(self.methods)
+        return np.arange(draws.log_score.shape[1]) % count if count > 1 else None

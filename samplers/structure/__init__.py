@@ -1,0 +1,1 @@
+"""Structure MCMC: a chain on the DAGs themselves."""
