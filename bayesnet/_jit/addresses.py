@@ -30,7 +30,7 @@ Address = Any
 
 def tuple_of(tuple_class: type, *fields: Any) -> Any:
     """The type of a NamedTuple with these types of fields."""
-    return numba.types.NamedTuple(fields, tuple_class)
+    return numba.types.BaseTuple.from_types(fields, tuple_class)
 
 
 class Convention:
