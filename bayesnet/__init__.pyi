@@ -18,11 +18,11 @@ from .graphs.ancestral.marginal import dag_to_mag as dag_to_mag
 from .graphs.ancestral.marginal import minimal_imap as minimal_imap
 from .graphs.ancestral.pag import dag_to_pag as dag_to_pag
 from .graphs.ancestral.pag import mag_to_pag as mag_to_pag
+from .graphs.ancestral.pag import markov_equivalent as markov_equivalent
 from .graphs.ancestral.pag import pag_to_mag as pag_to_mag
 from .graphs.equivalence import apply_meek_rules as apply_meek_rules
 from .graphs.equivalence import cpdag as cpdag
 from .graphs.equivalence import cpdag_to_dag as cpdag_to_dag
-from .graphs.equivalence import markov_equivalent as markov_equivalent
 from .graphs.formats.dispatch import read_graph as read_graph
 from .graphs.formats.dispatch import write_graph as write_graph
 from .graphs.knowledge import Knowledge as Knowledge

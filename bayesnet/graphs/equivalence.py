@@ -150,22 +150,6 @@ def meek_closure(directed: Flags, undirected: Flags, adjacent: Flags) -> Flags:
         directed = directed | forced
 
 
-def markov_equivalent(first: nx.DiGraph | MixedGraph, second: nx.DiGraph | MixedGraph) -> bool:
-    """Whether two DAGs, or MAGs, on the same nodes imply the same independences.
-
-    Raises
-    ------
-    ValueError
-        If the nodes differ, or a graph is neither a DAG nor a MAG.
-    """
-    from bayesnet.graphs.ancestral.pag import mag_to_pag
-
-    graphs = as_mixed(first), as_mixed(second)
-    if unshared := set(graphs[0].names) ^ set(graphs[1].names):
-        raise ValueError(f"only one of the graphs has the nodes {sorted(unshared)}")
-    return mag_to_pag(graphs[0]) == mag_to_pag(graphs[1])
-
-
 def as_dag(dag: nx.DiGraph | MixedGraph) -> MixedGraph:
     """Accept a DAG in either form, and refuse any other graph."""
     graph = as_mixed(dag)

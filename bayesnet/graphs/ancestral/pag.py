@@ -86,3 +86,17 @@ def pag_to_mag(pag: MixedGraph | nx.DiGraph) -> MixedGraph:
     if fault := fault or mag_fault(mag):
         raise ValueError(f"the graph is not a PAG: {fault.text(ordered.names)}")
     return MixedGraph(ordered.names, mag).reordered(graph.names)
+
+
+def markov_equivalent(first: nx.DiGraph | MixedGraph, second: nx.DiGraph | MixedGraph) -> bool:
+    """Whether two DAGs, or MAGs, on the same nodes imply the same independences.
+
+    Raises
+    ------
+    ValueError
+        If the nodes differ, or a graph is neither a DAG nor a MAG.
+    """
+    graphs = as_mixed(first), as_mixed(second)
+    if unshared := set(graphs[0].names) ^ set(graphs[1].names):
+        raise ValueError(f"only one of the graphs has the nodes {sorted(unshared)}")
+    return mag_to_pag(graphs[0]) == mag_to_pag(graphs[1])
