@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._utils.name_lists import listing
+from bayesnet._utils.option_names import option
 from bayesnet._utils.validation import check_number
 from bayesnet.diagnostics.verdict_text import advice, describe_problem, headline
 from bayesnet.posterior.draws import Sample
@@ -166,6 +167,6 @@ def _notes(found: Assessment, sample: Sample) -> tuple[str, ...]:
         worst = np.argsort(-errors)[: np.count_nonzero(errors >= found.precision)]
         if len(worst):
             edges = (" -> ".join(ends) for ends in sample.labels(found.edges[worst]))
-            note += f", most to {listing(edges, 3)}. Raise `imputations` to lower it"
+            note += f", most to {listing(edges, 3)}. Raise {option('imputations')} to lower it"
         notes.append(f"{note}.")
     return tuple(notes)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet._utils.option_names import for_caller, option
 from bayesnet.posterior.mixing.stopping_rule import (
     MIN_DRAWS,
     MIN_ESS,
@@ -59,26 +60,33 @@ def advice(found: Assessment, settings: Mapping[str, Any]) -> tuple[str, ...]:
     finished = settings.get("stop_reason") in ("converged", "sweeps")
     unconfirmed = untempered and finished and not problems and bool(settings.get("doubts"))
     if unconfirmed or (untempered and problems - {"one_chain"}):
-        steps.append('Use method="order" with tempering, the default: it can cross between modes.')
+        steps.append(
+            f"Use {option('method', 'order')} with tempering, the default: it can cross between "
+            "modes."
+        )
     if not (problems or unconfirmed) or problems - {"one_chain", "frozen"}:
         steps.append(_go_on(settings))
     if found.round_trips is not None and (found.highest - found.lowest > 0.5).any():
+        traces = for_caller("plot_chains", "the traces of `bayesnet report`")
         steps.append(
-            "If chains still disagree, the posterior has modes far apart. Look at plot_chains; try "
-            "more `replicas` or `candidates`, or narrow the problem with `knowledge` or fewer "
-            "variables."
+            f"If chains still disagree, the posterior has modes far apart. Look at {traces}; try "
+            f"more {option('replicas')} or {option('candidates')}, or narrow the problem with "
+            f"{option('knowledge')} or fewer variables."
         )
     return tuple(steps)
 
 
 def _go_on(settings: Mapping[str, Any]) -> str:
-    again = "and pass this result as `resume` to keep the work done."
+    resume = for_caller(
+        "pass this result as `resume`", "give --resume a run that was saved with -o"
+    )
+    again = f"and {resume} to keep the work done."
     return {
-        "time_limit": f"The time limit ended the run. Raise `time_limit`, {again}",
-        "sweeps": "The budget of sweeps ended the run. Leave `sweeps` out, so that it goes on "
-        f"until it converges, {again}",
+        "time_limit": f"The time limit ended the run. Raise {option('time_limit')}, {again}",
+        "sweeps": f"The budget of sweeps ended the run. Leave {option('sweeps')} out, so that it "
+        f"goes on until it converges, {again}",
         "interrupted": f"The run was interrupted. Sample again, {again}",
-        "checkpoint": "This is a checkpoint of an unfinished run. Pass it as `resume` to go on.",
+        "checkpoint": f"This is a checkpoint of an unfinished run. To go on, {resume}.",
     }.get(settings.get("stop_reason", ""), f"Sample for longer, {again}")
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet._jit.compiling import announce_compilation
+from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.parallel import threads
 from bayesnet._utils.safe_files import check_writable
 from bayesnet._utils.terminal import say
@@ -152,10 +153,10 @@ def sample(
     check_flag("progress", progress)
     check_flag("transform", False if transform is None else transform)
     if executor is not None and not hasattr(executor, "submit"):
-        raise ValueError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
+        raise OptionError("executor", f"must be a concurrent.futures.Executor, not {executor!r}.")
     if checkpoint is not None:
         if not isinstance(checkpoint, str | os.PathLike):
-            raise ValueError(f"checkpoint must be a path, not {checkpoint!r}.")
+            raise OptionError("checkpoint", f"must be a path, not {checkpoint!r}.")
         check_writable(checkpoint, keep=(data, knowledge))
     earlier, seed = open_earlier(resume, seed)
     data_seed, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.validation import check_count, check_flag, check_number, check_time_limit
 from bayesnet.posterior.mixing.stopping_rule import MIN_DRAWS
 from bayesnet.samplers.order.tuning.candidates import MOST_CANDIDATES
@@ -36,7 +37,9 @@ class SamplerOptions:
 
     def __post_init__(self) -> None:
         if not isinstance(self.method, str) or self.method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+            raise OptionError(
+                "method", f"must be one of {', '.join(METHODS)}, not {self.method!r}."
+            )
         check_flag("order_prior", self.order_prior)
         check_count("chains", self.chains, 1, _MOST_CHAINS)
         check_count("draws", self.draws, 1)
@@ -49,11 +52,13 @@ class SamplerOptions:
         check_time_limit(self.time_limit)
         for name, owner in _OWNERS.items():
             if getattr(self, name) is not None and self.method != owner:
-                raise ValueError(f"{name} is an option of method={owner!r} alone.")
+                raise OptionError(name, f"is an option of {option('method', owner)} alone.")
         if not isinstance(self.moves, Collection | None):
-            raise ValueError(f"moves must be a list of names, not {self.moves!r}.")
+            raise OptionError("moves", f"must be a list of names, not {self.moves!r}.")
         if self.order_prior and self.method == "structure":
-            raise ValueError("order_prior needs method='order' or method='exact'.")
+            raise OptionError(
+                "order_prior", f"needs {option('method', 'order')} or {option('method', 'exact')}."
+            )
         if self.sweeps is None and self.method != "exact":
             self._check_reachable()
 
@@ -71,7 +76,7 @@ class SamplerOptions:
         if self.chains * self.draws * variables > _MOST_FAMILIES:
             raise ValueError(
                 f"chains * draws can be at most {_MOST_FAMILIES // variables:,} for {variables} "
-                f"variables, not {self.chains * self.draws:,}. Lower draws."
+                f"variables, not {self.chains * self.draws:,}. Lower {option('draws')}."
             )
 
     def _check_reachable(self) -> None:
@@ -79,7 +84,8 @@ class SamplerOptions:
         needed = max(math.floor(0.25 / self.precision**2) + 1, MIN_DRAWS)
         if self.chains * self.draws < needed:
             raise ValueError(
-                f"precision={self.precision:g} cannot be reached with {self.chains} chains of "
-                f"{self.draws} draws. Set draws to {-(-3 * needed // (2 * self.chains))} or more, "
-                "or give a fixed number of `sweeps`."
+                f"{option('precision', self.precision)} cannot be reached with {self.chains} "
+                f"chains of {self.draws} draws. Set {option('draws')} to "
+                f"{-(-3 * needed // (2 * self.chains))} or more, or give a fixed number of "
+                f"{option('sweeps')}."
             )

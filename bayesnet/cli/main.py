@@ -4,12 +4,12 @@ import gc
 import os
 import sys
 import warnings
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
 from bayesnet import __version__
-from bayesnet.cli.messages import flag, for_command
+from bayesnet._utils.option_names import flag, spelled_as
 from bayesnet.cli.statuses import BAD_INPUT, BROKEN_PIPE, INTERRUPTED
 
 _COMMANDS = ("sample", "pag", "compare", "report", "scores", "simulate")
@@ -27,9 +27,13 @@ def program() -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     args = _parser().parse_args(argv)
+    with spelled_as(args.flags):
+        return _run(args)
 
+
+def _run(args: Namespace) -> int:
     def say(message: object, *_: object, **__: object) -> None:
-        print(for_command(message, args.flags, args.flags), file=sys.stderr)
+        print(message, file=sys.stderr)
 
     try:
         with warnings.catch_warnings():
@@ -42,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except (ValueError, OSError) as error:
-        print(f"bayesnet: error: {for_command(error, args.flags, args.flags)}", file=sys.stderr)
+        print(f"bayesnet: error: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("bayesnet: interrupted", file=sys.stderr)

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
+from bayesnet._utils.option_names import flag
 from bayesnet._utils.safe_files import check_writable, same_file
-from bayesnet.cli.messages import flag
 
 _OTHER_KINDS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jkl", ".html")
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayesnet._utils.arrays import Flags
 from bayesnet._utils.name_lists import columns_are, listing
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet.data.checks import check_columns, row_numbers
 from bayesnet.data.collinearity import check_collinearity
 from bayesnet.data.columns import Typing, encode, type_choices
@@ -67,7 +68,7 @@ def prepare(
     if columns not in get_args(Typing):
         raise ValueError(f"columns must be one of {get_args(Typing)}, not {columns!r}.")
     if missing not in MISSING_POLICIES:
-        raise ValueError(f"missing must be one of {MISSING_POLICIES}, not {missing!r}.")
+        raise OptionError("missing", f"must be one of {MISSING_POLICIES}, not {missing!r}.")
     notes: list[str] = []
     if isinstance(data, str | os.PathLike):
         data, notes = _read(data)
@@ -124,9 +125,9 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 
 def _from_covariance(covariance: Covariance, needs_rows: dict[str, Any]) -> Dataset:
-    for option, value in needs_rows.items():
+    for name, value in needs_rows.items():
         if value is not None:
-            raise ValueError(f"{option} needs the rows of the data, not a covariance matrix.")
+            raise OptionError(name, "needs the rows of the data, not a covariance matrix.")
     size = len(covariance.names)
     note = f"A covariance matrix of {size} continuous variables, from {covariance.n} observations."
     return Dataset(covariance.names, None, (None,) * size, covariance=covariance, notes=(note,))
@@ -188,8 +189,8 @@ def _usable_rows(
         report = f"Missing values: {listing(by_column, named)}."
         if missing == "error":
             raise ValueError(
-                f'{report} Set missing to "drop" to leave those rows out or, except in PC and '
-                'Bfci, to "impute".'
+                f"{report} Set {option('missing', 'drop')} to leave those rows out or, except in "
+                f"PC and Bfci, {option('missing', 'impute')}."
             )
         partial = keep & empty.any(axis=1)
         fate = "dropped" if missing == "drop" else "completed by multiple imputation"

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count
 from bayesnet.data.limits import MAX_LEVELS, check_size
 from bayesnet.data.names import default_names
@@ -63,7 +64,7 @@ def simulate(
     ((500, 10), 10)
     """
     if kind not in KINDS:
-        raise ValueError(f"kind must be one of {KINDS}, not {kind!r}.")
+        raise OptionError("kind", f"must be one of {KINDS}, not {kind!r}.")
     if dag is not None:
         _check_dag(dag, variables)
         variables = len(dag)
@@ -92,7 +93,7 @@ def _check_dag(dag: nx.DiGraph, variables: int | None) -> None:
 
 def _random_dag(size: int, mean_degree: float, rng: np.random.Generator) -> nx.DiGraph:
     if not 0 <= mean_degree < np.inf:
-        raise ValueError(f"mean_degree must be zero or more, not {mean_degree!r}.")
+        raise OptionError("mean_degree", f"must be zero or more, not {mean_degree!r}.")
     pairs = size * (size - 1) // 2
     chosen = rng.choice(pairs, min(pairs, round(mean_degree * size / 2)), replace=False)
     # Pair number later * (later - 1) / 2 + earlier joins those two places of the order.

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from bayesnet._utils.arrays import Ints, Parents
 from bayesnet._utils.name_lists import listing
+from bayesnet._utils.option_names import option
 from bayesnet.posterior.mixing.rhat_ess import Mixing, indicator_mixing, pair_mixing, value_mixing
 from bayesnet.posterior.mixing.segments import Timeline
 from bayesnet.posterior.schema import (
@@ -98,7 +99,7 @@ class Sample:
             return None
         listed = listing((f"{self.names[node]} ({share[node]:.0%} of draws)" for node in nodes), 5)
         return (
-            f"The limit max_parents={limit} is reached by {listed}. "
+            f"The limit {option('max_parents', limit)} is reached by {listed}. "
             "It may keep edges out or reverse them; raise it to find out."
         )
 

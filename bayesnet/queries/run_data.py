@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._utils.arrays import Ints
+from bayesnet._utils.option_names import option
 from bayesnet.data.covariance import Covariance
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.imputation.augmentation import impute
@@ -57,10 +58,10 @@ def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> D
     if stored["n"] is None:
         raise ValueError("The run was made from a table of scores, so it has no data to work from.")
     if stored["weighted"] and weights is None:
-        raise ValueError("The run was made with weights. Pass the same `weights` again.")
+        raise ValueError(f"The run was made with weights. Pass the same {option('weights')} again.")
     if settings["intervention_targets"] and interventions is None:
         raise ValueError(
-            "The run was made with interventions. Pass the same `interventions` again."
+            f"The run was made with interventions. Pass the same {option('interventions')} again."
         )
     data = opened(data)
     options = {"interventions": interventions, "weights": weights, "allow_collinear": True}

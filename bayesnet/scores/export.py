@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet._utils.arrays import Parents
+from bayesnet._utils.option_names import option
 from bayesnet._utils.safe_files import replacing
 from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.external.listed import ScoreTable
@@ -62,8 +63,8 @@ def _all_families(size: int, limit: int) -> Iterator[Parents]:
     total = size * sum(math.comb(size - 1, count) for count in range(limit + 1))
     if total > MOST_WRITTEN:
         raise ValueError(
-            f"With max_parents={limit} there are {total:,} families, and at most "
-            f"{MOST_WRITTEN:,} can be written. Lower max_parents."
+            f"With {option('max_parents', limit)} there are {total:,} families, and at most "
+            f"{MOST_WRITTEN:,} can be written. Lower {option('max_parents')}."
         )
     padded = (
         members + (-1,) * (limit - count)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet._utils.arrays import Floats
+from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_number
 
 
@@ -79,7 +80,7 @@ def choose_prior(prior: Prior | str) -> Prior:
     named = {"fair": Fair(), "uniform": Uniform()}
     if isinstance(prior, str) and prior.lower() in named:
         return named[prior.lower()]
-    raise ValueError(f"prior must be 'fair', 'uniform' or an EdgePenalty, not {prior!r}.")
+    raise OptionError("prior", f"must be 'fair', 'uniform' or an EdgePenalty, not {prior!r}.")
 
 
 def prior_from_description(description: dict[str, Any]) -> Prior:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.preparing import prepare
@@ -30,8 +31,8 @@ def as_score(score: Any) -> Score:
         return score()
     if callable(score):
         return CustomScore(score)
-    raise ValueError(
-        f"score must be a score, a function or one of {', '.join(SCORES)}, not {score!r}."
+    raise OptionError(
+        "score", f"must be a score, a function or one of {', '.join(SCORES)}, not {score!r}."
     )
 
 
@@ -39,7 +40,7 @@ def choose_score(score: Any, dataset: Dataset) -> Score:
     """The score that was asked for or, for None, the default for the types of the columns."""
     if isinstance(dataset, ScoreTable):
         if score is not None and not isinstance(score, ListedScore):
-            raise ValueError("A table of scores is its own score: leave `score` out.")
+            raise ValueError(f"A table of scores is its own score: leave {option('score')} out.")
         return ListedScore()
     if score is not None:
         return as_score(score)
@@ -67,8 +68,8 @@ def load_data(
         data = read_jkl(data)
     if isinstance(data, ScoreTable):
         given = {"categorical": categorical, "interventions": interventions, "weights": weights}
-        for option in (option for option, value in given.items() if value is not None):
-            raise ValueError(f"{option} needs the rows of the data, not a table of scores.")
+        for name in (name for name, value in given.items() if value is not None):
+            raise OptionError(name, "needs the rows of the data, not a table of scores.")
     read = prepare if score is None else as_score(score).prepare
     dataset = read(
         data,
@@ -90,6 +91,6 @@ def score_from_description(description: dict[str, Any]) -> Score:
     if name == CustomScore.name:
         raise ValueError(
             f"The run used your own score function, {options['function']}, which a result cannot "
-            "store. Pass it as `score` again."
+            f"store. Pass it as {option('score')} again."
         )
     return ListedScore() if name == ListedScore.name else SCORES[name](**options)

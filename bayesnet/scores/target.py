@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesnet._utils.arrays import Flags, Floats, Ints
+from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count
 from bayesnet.scores.base import FittedScore
 from bayesnet.scores.engine.cache import new_cache
@@ -181,7 +182,7 @@ def _parent_limit(fitted: FittedScore, max_parents: int | None, required: Ints) 
     check_count("max_parents", max_parents, 1)
     limit = int(min(max_parents, max(len(fitted.names) - 1, 1)))
     if limit > PARENT_LIMIT:
-        raise ValueError(f"max_parents can be at most {PARENT_LIMIT}, not {max_parents}.")
+        raise OptionError("max_parents", f"can be at most {PARENT_LIMIT}, not {max_parents}.")
     if required.max() > limit:
         raise ValueError(
             f"{fitted.names[required.argmax()]!r} has {required.max()} required parents, "

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from bayesnet._jit.compiling import announce_compilation
 from bayesnet._utils.arrays import Flags, Floats
 from bayesnet._utils.clock import Clock
+from bayesnet._utils.option_names import option
 from bayesnet._utils.terminal import say, watched
 from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
@@ -155,5 +156,5 @@ def _chosen_test(
     if not isinstance(chosen, IndependenceTest | SeparationOracle):
         raise ValueError(f"test must be a test such as FisherZ(), not fitted to data: {test!r}.")
     if alpha not in (DEFAULT_ALPHA, getattr(chosen, "alpha", None)):
-        raise ValueError(f"alpha={alpha} would have no effect: the test is {chosen!r}.")
+        raise ValueError(f"{option('alpha', alpha)} would have no effect: the test is {chosen!r}.")
     return chosen

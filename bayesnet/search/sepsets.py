@@ -6,6 +6,7 @@ from numbers import Integral
 
 from bayesnet._utils.clock import Clock
 from bayesnet._utils.name_lists import quoted
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet.search.independence.fitted import FittedTest, Sepset
 
 # Without a depth, sets of one size are tried only if there are no more than this. That is every
@@ -18,7 +19,7 @@ def checked_limit(name: str, limit: int | None) -> int | None:
     if limit is None or limit == -1:
         return None
     if not isinstance(limit, Integral) or isinstance(limit, bool) or limit < 0:
-        raise ValueError(f"{name} must be a whole number, or -1 for no limit, not {limit!r}.")
+        raise OptionError(name, f"must be a whole number, or -1 for no limit, not {limit!r}.")
     return int(limit)
 
 
@@ -76,7 +77,8 @@ class SepsetSearch:
         hubs = quoted(self.test.names[node] for node in sorted(self._hubs))
         return [
             f"Only the smaller conditioning sets were tried around {hubs}, where there are more "
-            f"than {MOST_SUBSETS:,} of one size. Set depth to choose the largest size yourself."
+            f"than {MOST_SUBSETS:,} of one size. Set {option('depth')} to choose the largest size "
+            "yourself."
         ]
 
     def _search(

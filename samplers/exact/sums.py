@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesnet._jit.primitives import Stream
 from bayesnet._utils.arrays import Floats, Ints
+from bayesnet._utils.option_names import option
 from bayesnet._utils.parallel import Mapper
 from bayesnet.samplers.exact.dags import (
     LOG_TWO,
@@ -40,7 +41,7 @@ def check_size(size: int, order_prior: bool) -> None:
         raise ValueError(
             f"Exact posteriors are limited to {MOST_VARIABLES} variables "
             f"({MOST_VARIABLES_BY_ORDER} with order_prior=True), and the data have {size}. "
-            'Sample instead with method="order", the default of bn.sample, or keep fewer columns.'
+            f"Sample instead with {option('method', 'order')}, the default, or keep fewer columns."
         )
 
 

@@ -39,7 +39,7 @@ def confirm(
     if not (ended and witness.assessment and witness.assessment.converged):
         return [
             "The chains agree, but without tempering they can all miss a mode, and the tempered "
-            "run that checks them was stopped. Resume with a higher `time_limit`."
+            "run that checks them was stopped. Resume with a higher time limit."
         ]
     names = run.methods[0].target.names
     (ours, our_error), (theirs, their_error) = (

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
 from bayesnet._utils.validation import check_count
 from bayesnet.posterior.mixing.stopping_rule import Assessment
@@ -92,7 +93,7 @@ def open_earlier(resume: Any, seed: int | None) -> tuple[Result | None, int]:
     try:
         stored = settings_of(earlier)["seed"]
     except ValueError as error:
-        raise ValueError(f"resume must be a result or the path of one. {error}") from None
+        raise OptionError("resume", f"must be a result or the path of one. {error}") from None
     return earlier, stored if seed is None else int(seed)
 
 
@@ -124,9 +125,9 @@ def _difference(name: str, before: Any, now: Any) -> str:
         key = next(key for key in before | now if before.get(key) != now.get(key))
         name, before, now = name if key == "name" else key, before.get(key), now.get(key)
     if before is None:
-        return f"the run was made without `{name}`"
+        return f"the run was made without {option(name)}"
     shown = ",".join(before) if isinstance(before, list) else before
-    return f"the run was made with {name}={shown}" + (f", not {now}" if now is not None else "")
+    return f"the run was made with {option(name, shown)}" + ("" if now is None else f", not {now}")
 
 
 def _rescored(earlier: Result, run: Run) -> Any:

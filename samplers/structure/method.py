@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesnet._jit.primitives import Stream, new_stream
 from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.parallel import Mapper
 from bayesnet.samplers.method import Draws, Method, State
 from bayesnet.samplers.shared.subset_tables import spread_weights, subset_tables
@@ -151,7 +152,7 @@ class Structure(Method):
 def _checked_moves(moves: str | Sequence[str]) -> frozenset[str]:
     chosen = frozenset([moves] if isinstance(moves, str) else moves)
     if unknown := chosen - set(MOVES):
-        raise ValueError(f"moves must be among {MOVES}, not {min(unknown, key=str)!r}.")
+        raise OptionError("moves", f"must be among {MOVES}, not {min(unknown, key=str)!r}.")
     if "edge" not in chosen:
-        raise ValueError('moves must include "edge": the other moves cannot reach every DAG.')
+        raise OptionError("moves", 'must include "edge": the other moves cannot reach every DAG.')
     return chosen

@@ -76,7 +76,7 @@ def test_a_search_logs_whole_lines(search, capsys, monkeypatch):
 def test_a_search_does_not_promise_to_impute(missing, capsys):
     data = bn.example_data()
     data.loc[0, "salt"] = None
-    with pytest.raises(ValueError, match=r'salt 1\. Set missing to "drop"'):
+    with pytest.raises(ValueError, match=r'salt 1\. Set missing="drop"'):
         bn.bfci(data, missing=missing)
     assert "imputation" not in capsys.readouterr().err
 

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import pickle
 import signal
 
 import numpy as np
@@ -10,7 +11,6 @@ import pytest
 
 import bayesnet as bn
 from bayesnet.cli.main import main
-from bayesnet.cli.messages import for_command
 from bayesnet.samplers.run import driver
 from tests.support.runs import ROOT, UNCONVERGED, assert_same_draws, finish, python, quick, table
 
@@ -202,10 +202,15 @@ def test_a_file_of_scores_has_the_posterior_of_its_data(command):
     assert "--missing drop" in command("scores gaps.csv -o gaps.jkl", 2).err
 
 
-def test_rewording_leaves_names_and_paths_alone():
-    text = "Column 'seed=1' of runs/seed=2/a.csv needs order_prior=True, or `seed`."
-    expected = "Column 'seed=1' of runs/seed=2/a.csv needs --order-prior, or --seed."
-    assert for_command(text, ["seed", "order_prior"]) == expected
+def test_options_are_named_as_the_caller_knows_them(command):
+    assert "--chains must be" in command("sample data.csv --chains 0", 2).err
+    assert "--starts must be" in command("pag data.csv --starts 0", 2).err
+    err = command("sample data.csv --method structure --replicas 2", 2).err
+    assert "--replicas is an option of --method order alone" in err
+    assert "'seed=1'" in command("sample data.csv --weights seed=1", 2).err
+    with pytest.raises(ValueError, match=r'^replicas is an option of method="order"') as raised:
+        bn.sample(table(), method="structure", replicas=2)
+    assert pickle.loads(pickle.dumps(raised.value)).option == "replicas"
 
 
 def test_another_process_makes_the_same_draws_and_compiles_nothing(command):

@@ -74,7 +74,7 @@ def test_a_written_file_gives_the_same_target(tmp_path):
 
 def test_a_refused_or_failed_write_leaves_the_old_file(jkl):
     path = jkl("old")
-    with pytest.raises(ValueError, match="Lower max_parents"):
+    with pytest.raises(ValueError, match="Lower `max_parents`"):
         bn.write_jkl(gaussian_frame(size=40), path)
     with pytest.raises(ValueError, match="failed"):
         bn.write_jkl(gaussian_frame(), path, score=lambda name, parents: 1 / (len(parents) - 2))

@@ -5,8 +5,8 @@ import runpy
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from bayesnet._utils.option_names import flag
 from bayesnet._utils.safe_files import reading
-from bayesnet.cli.messages import flag
 
 # Each is the name of a field of one or more scores.
 _SCORE_OPTIONS = {

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from bayesnet.cli.messages import flag
+from bayesnet._utils.option_names import flag
 
 # Passed on to `bayesnet.sample` if given, so that the defaults stand in one place.
 _OPTIONS: dict[str, dict[str, Any]] = {

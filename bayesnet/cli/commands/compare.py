@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from bayesnet._utils.option_names import flag
 from bayesnet._utils.safe_files import replacing
 from bayesnet._utils.terminal import printable
 from bayesnet._utils.validation import check_probability
 from bayesnet.cli.arguments.data import add_data_arguments, data_options, data_source
 from bayesnet.cli.arguments.sampler import add_sampler_arguments, prior_options, sampler_options
-from bayesnet.cli.messages import flag, for_command
 from bayesnet.cli.outputs import check_outputs, check_run_output
 from bayesnet.cli.statuses import UNFINISHED
 
@@ -88,7 +88,7 @@ def run(args: Namespace) -> int:
         comparison = compare(idata, found | given, truth, threshold=args.threshold)
     comparison, verdict = replace(comparison, notes=tuple(notes)), check(idata)
     try:
-        _print(comparison, for_command(verdict, vars(args)), args.format)
+        _print(comparison, str(verdict), args.format)
     finally:  # a reader such as `head` may close the pipe
         _write(idata, comparison, args)
     return 0 if verdict.converged else UNFINISHED

@@ -10,7 +10,6 @@ from bayesnet._utils.terminal import printable
 from bayesnet._utils.validation import check_probability
 from bayesnet.cli.arguments.data import add_data_arguments, data_options, data_source
 from bayesnet.cli.arguments.sampler import add_sampler_arguments, sampler_options
-from bayesnet.cli.messages import for_command
 from bayesnet.cli.outputs import check_outputs, check_run_output
 from bayesnet.cli.statuses import UNFINISHED
 
@@ -112,7 +111,7 @@ def _print(idata: Any, verdict: Any, args: Namespace) -> None:
     from bayesnet.posterior.schema import settings_of
 
     table = (tables.blanket_table if args.blankets else edge_table)(idata, args.threshold)
-    lines = [_method(settings_of(idata)), *for_command(verdict, vars(args)).split("\n")]
+    lines = [_method(settings_of(idata)), *str(verdict).split("\n")]
     footer = "\n".join(map(printable, lines))
     if args.format == "csv":
         sys.stdout.write(tables.as_csv(table, verdict.converged))

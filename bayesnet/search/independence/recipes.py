@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import columns_are, listing
+from bayesnet._utils.option_names import option
 from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.preparing import prepare
@@ -230,7 +231,7 @@ def complete(dataset: Dataset) -> Dataset:
         counts = listing(f"{name} {count}" for name, count in dataset.missing.items())
         raise ValueError(
             f"This needs complete rows, but values are missing: {counts}. "
-            'Set missing to "drop" to leave those rows out.'
+            f"Set {option('missing', 'drop')} to leave those rows out."
         )
     if dataset.intervened is not None:
         raise ValueError("This needs observational data, so it cannot use interventions.")
