@@ -36,9 +36,11 @@ def as_lines(table: pd.DataFrame) -> list[str]:
     """A table whose first two columns are names, with each error beside its probability."""
     columns = [[name, *map(printable, table[name])] for name in table.columns[:2]]
     for name in table.columns[2:]:
-        if f"{name}_mcse" in table:
+        if f"{name}_mcse" in table and name != "identified":
             cells = zip(table[name], table[f"{name}_mcse"], strict=True)
             columns.append([_HEADINGS.get(name, name), *(_estimate(*cell) for cell in cells)])
+        elif name == "directed_by":
+            columns.append(["directed by", *table[name]])
     return aligned(zip(*columns, strict=True), "   ")
 
 

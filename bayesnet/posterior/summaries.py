@@ -6,22 +6,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesnet._utils.arrays import Flags, Floats
+from bayesnet._utils.arrays import Floats
 from bayesnet._utils.validation import check_probability
-from bayesnet.graphs.ancestry import find_cycle
 from bayesnet.graphs.equivalence import cpdag_marks
 from bayesnet.graphs.mixed_graph import MixedGraph
 from bayesnet.posterior.draws import Sample
-from bayesnet.posterior.features.api import edge_probabilities
+from bayesnet.posterior.features.directions import DIRECTION, GROUNDS, directions_of, without_cycles
 from bayesnet.posterior.networks import Dags
-from bayesnet.posterior.schema import Result, log_score_of, names_of, stat_of
+from bayesnet.posterior.schema import Result, log_score_of, stat_of
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-def consensus(idata: Result, threshold: float = 0.5, direction: float = 0.8) -> MixedGraph:
-    """The likely adjacencies, directed only where the direction is likely too.
+class Consensus(MixedGraph):
+    """A MixedGraph whose `directed_by` maps each arrow, (source, target), to what it rests on."""
+
+    directed_by: dict[tuple[str, str], str]
+
+
+def consensus(idata: Result, threshold: float = 0.5, direction: float = DIRECTION) -> Consensus:
+    """The likely adjacencies, directed only where the data or stated knowledge give the direction.
 
     Parameters
     ----------
@@ -29,30 +34,27 @@ def consensus(idata: Result, threshold: float = 0.5, direction: float = 0.8) -> 
     threshold : float
         An adjacency is kept if its probability is above this.
     direction : float
-        It is directed if one direction has at least this share of its probability, and is itself
-        above `threshold`.
+        It is directed if one direction is identified, in the sense of `edge_table`, in at least
+        this share of its probability, and is itself above `threshold`.
 
     Returns
     -------
     MixedGraph
         With no directed cycle: the weakest edge of one is left undirected. It need not be a
-        CPDAG, nor equivalent to any draw.
+        CPDAG, nor equivalent to any draw. Its attribute ``directed_by`` maps each arrow, as
+        (source, target), to "v-structures", "interventions", "form" or "knowledge".
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    edges = consensus_edges(edge_probabilities(idata).values, threshold, direction)
-    return MixedGraph.from_directed(names_of(idata), edges)
-
-
-def consensus_edges(probability: Floats, threshold: float, direction: float) -> Flags:
-    """The consensus as a [source, target] matrix, set both ways where the direction is open."""
-    adjacency = probability + probability.T
-    directed = probability > np.maximum(threshold, probability.T)
-    directed &= probability >= direction * adjacency
-    while cycle := find_cycle(directed):
-        weakest = probability[cycle[:-1], cycle[1:]].argmin()
-        directed[cycle[weakest], cycle[weakest + 1]] = False
-    return (adjacency > threshold) & ~directed.T
+    sample = Sample.of(idata)
+    directions = directions_of(sample)
+    edge, grounds, names = directions.edge.values, directions.grounds(direction), sample.names
+    directed = without_cycles((grounds > 0) & (edge > threshold), edge)
+    graph = Consensus(names, (edge + edge.T > threshold).astype(np.int8) + directed)
+    graph.directed_by = {
+        (names[a], names[b]): GROUNDS[grounds[a, b]] for a, b in np.argwhere(directed)
+    }
+    return graph
 
 
 def best_dag(idata: Result) -> nx.DiGraph:

@@ -15,6 +15,7 @@ from bayesnet.diagnostics.plots.traces import AGREEMENT_TEXTS, NEAR, TRACE_TEXTS
 from bayesnet.graphs.drawing.labels import short
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.features import api as features
+from bayesnet.posterior.features.directions import directions_of
 from bayesnet.posterior.schema import Result
 
 _FEATURES = {
@@ -45,7 +46,8 @@ def plot_graph(
     threshold : float
         Draw the adjacencies whose probability is above this. Those up to one half are dashed.
     direction : float
-        Draw an arrowhead if one direction has at least this share of the probability.
+        Draw an arrowhead if a direction is identified in at least this share of the probability.
+        It is solid if it rests on the data, and hollow if on stated knowledge.
     nodes : list of names, optional
         Draw only these variables.
     labels : bool, optional
@@ -58,10 +60,12 @@ def plot_graph(
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    matrix, converged = _matrix(idata, "edge", nodes)
-    names = [short(name) for name in matrix["source"].values]
-    ax = draw_graph(names, matrix.values, threshold, direction, labels, ax)
-    return finish(ax, "Probability of adjacency", converged)
+    sample = Sample.of(idata)
+    kept, directions = _chosen(sample, nodes), directions_of(sample)
+    names, part = [short(sample.names[node]) for node in kept], np.ix_(kept, kept)
+    grounds = directions.grounds(direction)[part]
+    ax = draw_graph(names, directions.edge.values[part], grounds, threshold, labels, ax)
+    return finish(ax, "Probability of adjacency", sample.converged)
 
 
 def plot_heatmap(
@@ -180,7 +184,12 @@ def _matrix(idata: Result, feature: str, nodes: Any) -> tuple[xr.DataArray, bool
     if feature not in _FEATURES:
         raise ValueError(f"feature must be one of {', '.join(_FEATURES)}, not {feature!r}.")
     sample = Sample.of(idata, warn=False)
+    kept = _chosen(sample, nodes)
+    return _FEATURES[feature](idata)[kept, kept], sample.converged
+
+
+def _chosen(sample: Sample, nodes: Any) -> list[int]:
     kept = list(dict.fromkeys(sample.nodes(sample.names if nodes is None else nodes)))
     if not kept:
         raise ValueError("nodes must name at least one variable.")
-    return _FEATURES[feature](idata)[kept, kept], sample.converged
+    return kept

@@ -14,13 +14,14 @@ from bayesnet.diagnostics.plots.nodes import between, draw_nodes
 from bayesnet.diagnostics.plots.style import SHADES, new_axes
 from bayesnet.graphs.drawing.labels import fold
 from bayesnet.graphs.drawing.positions import label_positions, node_positions
+from bayesnet.posterior.features.directions import GROUNDS, KNOWLEDGE, OPEN
 
 
 def draw_graph(
     names: Sequence[str],
     probability: Floats,
+    grounds: Ints,
     threshold: float,
-    direction: float,
     labels: bool | None,
     ax: Axes | None,
 ) -> Axes:
@@ -41,21 +42,23 @@ def draw_graph(
     boxes = draw_nodes(ax, names, places, font)
     for source, target in pairs:
         chance = adjacency[source, target]
-        directed = probability[source, target] >= direction * chance
         ends = between(places, boxes, source, target) | {"shrinkA": 1, "shrinkB": 1}
-        _draw_edge(ax, ends | line_style(chance), directed)
+        _draw_edge(ax, ends | line_style(chance), GROUNDS[grounds[source, target]])
     if len(pairs) <= LABELLED_UP_TO if labels is None else labels:
         _label_edges(ax, places, pairs, adjacency, font - 2.5)
     margin = 0.1 / across + 0.6 * cell / width
     ax.set(xlim=(-margin, 1 + margin), ylim=(-0.2 / across, 1 + 0.2 / across))
     ax.set_axis_off()
-    _add_legend(ax, threshold, direction)
+    _add_legend(ax, threshold)
     return ax
 
 
-def _draw_edge(ax: Axes, style: dict[str, Any], directed: bool) -> None:
-    if directed:  # the head is drawn apart, so that it is solid even on a dashed line
+def _draw_edge(ax: Axes, style: dict[str, Any], ground: str) -> None:
+    if ground != OPEN:  # the head is drawn apart, so that it is solid even on a dashed line
         head: dict[str, Any] = dict(style, linewidth=0, linestyle="-", mutation_scale=22)
+        if ground == KNOWLEDGE:
+            head |= {"edgecolor": head.pop("color"), "facecolor": "white", "linewidth": 1}
+            head["zorder"] = 2
         ax.add_patch(FancyArrowPatch(arrowstyle="-|>", **head))
         style = style | {"shrinkB": 8}
     ax.add_patch(FancyArrowPatch(arrowstyle="-", **style))
@@ -68,10 +71,11 @@ def _label_edges(ax: Axes, places: Floats, pairs: Ints, adjacency: Floats, font:
         ax.text(x, y, text, ha="center", va="center", size=font, c="0.2", bbox=box, in_layout=False)
 
 
-def _add_legend(ax: Axes, threshold: float, direction: float) -> None:
+def _add_legend(ax: Axes, threshold: float) -> None:
     chances = [chance for chance in (1.0, 0.7, 0.4, 0.1) if chance > threshold]
     keys = [Line2D([], [], label=f"{chance:.1f}", **line_style(chance)) for chance in chances]
-    likely = f"one direction has {direction:.0%} or more"
-    keys.append(Line2D([], [], marker=">", linestyle="", color=SHADES(0.95), label=likely))
+    for source, fill in (("the data", "full"), ("knowledge", "none")):
+        head: dict[str, Any] = {"marker": ">", "ls": "", "c": SHADES(0.95), "fillstyle": fill}
+        keys.append(Line2D([], [], label=f"directed by {source}", **head))
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": len(keys)}
     ax.legend(handles=keys, frameon=False, fontsize="small", **place)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from base64 import b64encode
 from dataclasses import replace
 from html import escape
@@ -13,11 +14,11 @@ import pandas as pd
 
 from bayesnet import __version__
 from bayesnet._utils.safe_files import check_writable, replacing
+from bayesnet._utils.terminal import printable
 from bayesnet.diagnostics.comparison.api import Comparison, stored_comparison
 from bayesnet.diagnostics.comparison.text import as_html
 from bayesnet.diagnostics.plots.looks import LABELLED_UP_TO
 from bayesnet.diagnostics.report.figures import (
-    DIRECTION,
     THRESHOLD,
     comparison_figure,
     graph_figure,
@@ -30,6 +31,7 @@ from bayesnet.posterior.draws import Sample, verdict_shown
 from bayesnet.posterior.features.api import edge_table, markov_blanket_probabilities
 from bayesnet.posterior.schema import Result, names_of, settings_of
 
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOWEST = 0.05
 _MOST_PAIRS = 4000  # more only if they reach the graph's first threshold
 
@@ -112,12 +114,13 @@ def render(idata: Result, verdict: Verdict, comparison: Comparison | None = None
         else:
             _check_comparison(comparison, edges)
         parts = _results(idata, verdict, edges) | _compared(comparison, verdict.converged)
+    parts = {name: _CONTROL.sub(lambda x: printable(x[0]), text) for name, text in parts.items()}
     script = _asset("js")
     parts |= {
         "status": "converged" if verdict.converged else "unconverged",
         "mark": "" if verdict.converged else ' <span class="mark">NOT CONVERGED</span>',
         "title": "" if verdict.converged else "NOT CONVERGED: ",
-        "verdict": verdict._repr_html_(),
+        "verdict": _CONTROL.sub(lambda x: printable(x[0]), verdict._repr_html_()),
         "version": __version__,
         "style": _asset("css"),
         "script": script,
@@ -140,7 +143,6 @@ def _results(idata: Result, verdict: Verdict, edges: pd.DataFrame) -> dict[str, 
         "overview": overview(settings, len(names)),
         "lowest": f"{lowest:.2f}",
         "threshold": f"{THRESHOLD:.2f}",
-        "direction": f"{DIRECTION:.0%}",
         "labelled": "labelled" if shown <= LABELLED_UP_TO else "",
         "options": "".join(f"<option>{escape(name)}</option>" for name in names),
         "graph": graph_figure(names, edges),

@@ -18,9 +18,10 @@ from bayesnet.graphs.drawing.labels import fold, short
 from bayesnet.graphs.drawing.positions import node_positions
 from bayesnet.graphs.drawing.svg import Link, svg_graph
 from bayesnet.graphs.marks import ARROW, TAIL
+from bayesnet.posterior.features.directions import KNOWLEDGE, OPEN
 from bayesnet.posterior.schema import Result, log_score_of
 
-THRESHOLD, DIRECTION = 0.3, 0.8
+THRESHOLD = 0.3
 _COMPARED_PAIRS = 40
 # Text stays text, for the browser's fonts to draw, and the same run gives the same bytes.
 _STYLE: dict[str, Any] = {"svg.fonttype": "none", "svg.hashsalt": "bayesnet", "savefig.dpi": 150}
@@ -42,7 +43,8 @@ def _link(row: Any, numbers: dict[str, int]) -> Link:
     return Link(
         source,
         target,
-        (TAIL, ARROW if row.forward >= DIRECTION * row.adjacency else TAIL),
+        (TAIL, TAIL if row.directed_by == OPEN else ARROW),
+        hollow=row.directed_by == KNOWLEDGE,
         colour=line["color"],
         width=0.4 + 1.1 * line["linewidth"],
         dashed=line["linestyle"] != "-",

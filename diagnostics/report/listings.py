@@ -32,12 +32,14 @@ def edge_listing(edges: pd.DataFrame, checked: pd.DataFrame) -> str:
     """An edge table. `checked` is a verdict's, which says what edges are in doubt."""
     doubts = set(map(frozenset, checked.loc[checked["in_doubt"], ["source", "target"]].values))
     headings = ["Source", "Target", "Adjacent", "Source → target", "Source ← target"]
+    headings.append("Directed by")
     doubts &= set(map(frozenset, edges[["source", "target"]].values))
     rows = []
     for row in edges.itertuples():
         markup = cells(row.source, row.target)
         for name in ("adjacency", "forward", "backward"):
             markup += _probability_cell(getattr(row, name), getattr(row, f"{name}_mcse"))
+        markup += cells(row.directed_by)
         if doubts:
             doubted = frozenset((row.source, row.target)) in doubts
             markup += '<td class="doubt">in doubt</td>' if doubted else "<td></td>"

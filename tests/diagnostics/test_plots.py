@@ -42,8 +42,11 @@ def test_empty_draws_on_given_axes(plot):
     assert "CONVERGED" not in ax.get_title()
 
 
-def test_graph_shows_adjacencies_and_only_likely_directions():
+def test_graph_shows_adjacencies_and_only_identified_directions():
     result = mixture(("ab bc", 45), ("ba bc", 35), ("bc ac", 20))
+    assert len(bn.plot_graph(result).patches) == 2
+    known = bn.Knowledge(required=[("b", "c")]).describe()
+    result = mixture(("ab bc", 45), ("ba bc", 35), ("bc ac", 20), knowledge=known)
     ax = bn.plot_graph(result)
     assert texts(ax) == {"a", "b", "c", "0.80", "1.00"}
     assert [type(x.get_arrowstyle()).__name__ for x in ax.patches].count("CurveFilledB") == 1

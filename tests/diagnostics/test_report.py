@@ -33,6 +33,7 @@ NAMES = [
     "x10",
     "x9",
 ]
+SHOWN = [name.replace("\x01", r"\x01") for name in NAMES]
 SETTINGS = {
     "score": {"name": "bdeu", "ess": 2.5},
     "seed": 123456789012345,
@@ -228,7 +229,7 @@ def browsed(page, tmp_path_factory):
 
 @needs_browser
 def test_in_a_browser_names_stay_text_and_nothing_is_fetched_or_logged(browsed):
-    assert browsed["hints"] == NAMES == [row[0] for row in browsed["blankets"]]
+    assert browsed["hints"] == SHOWN == [row[0] for row in browsed["blankets"]]
     assert browsed["elements"] == [1, [True] * 3]
     assert browsed["fetched"] == 0
     assert browsed["console"] == []
@@ -237,12 +238,16 @@ def test_in_a_browser_names_stay_text_and_nothing_is_fetched_or_logged(browsed):
 @needs_browser
 def test_in_a_browser_the_tables_hold_the_features(browsed, good):
     assert browsed["rows"] == [
-        [*row[:2], *(f"{row[k]:.3f} ±{row[k + 1]:.3f}" for k in (2, 4, 6))]
+        [
+            *(SHOWN[NAMES.index(x)] for x in row[:2]),
+            *(f"{row[k]:.3f} ±{row[k + 1]:.3f}" for k in (2, 4, 6)),
+            row[10],
+        ]
         for row in bn.edge_table(good).values
     ]
     blankets = bn.markov_blanket_probabilities(good).values
     for (_, likely, possible), chances in zip(browsed["blankets"], blankets, strict=True):
-        for name, chance in zip(NAMES, chances, strict=True):
+        for name, chance in zip(SHOWN, chances, strict=True):
             assert (f"{name} {chance:.2f}" in likely) == (chance > 0.5)
             assert (f"{name} {chance:.2f}" in possible) == (0.1 <= chance <= 0.5)
 
@@ -251,7 +256,7 @@ def test_in_a_browser_the_tables_hold_the_features(browsed, good):
 def test_in_a_browser_the_threshold_and_the_focus_choose_the_edges(browsed, good):
     for threshold, drawn in browsed["drawn"].items():
         assert drawn == [
-            [f"{NAMES.index(x.source)} {NAMES.index(x.target)}", x.forward >= 0.8 * x.adjacency]
+            [f"{NAMES.index(x.source)} {NAMES.index(x.target)}", x.directed_by != "nothing"]
             for x in bn.edge_table(good, float(threshold)).itertuples()
         ]
     assert len(set(map(len, browsed["drawn"].values()))) > 2

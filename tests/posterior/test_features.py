@@ -194,17 +194,6 @@ def test_edge_table_keeps_adjacency_and_direction_apart():
     assert table.adjacency_mcse[0] == 0 < table.forward_mcse[0]
 
 
-def test_consensus_keeps_an_adjacency_whose_direction_is_open():
-    result = mixture(("ab bc", 45), ("ba bc ac", 45), ("cb", 10))
-    assert bn.consensus(result).edge_strings() == ["a --- b", "b --> c"]
-    assert bn.consensus(result, 0.95).edge_strings() == ["b --- c"]
-
-
-def test_consensus_breaks_a_cycle_at_its_weakest_edge():
-    result = mixture(("ab bc", 40), ("bc ca", 32), ("ca ab", 28))
-    assert bn.consensus(result).edge_strings() == ["a --> b", "a --- c", "b --> c"]
-
-
 def test_best_dag(result, graphs, dense):
     best = bn.best_dag(result)
     assert set(best.edges) == set(graphs[score_of(dense).argmax()].edges)

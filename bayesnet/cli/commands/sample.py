@@ -93,7 +93,11 @@ def _write_graph(idata: Any, path: str) -> None:
     from bayesnet.posterior.summaries import best_dag, consensus
 
     if choose_format(path) == "bnlearn":
-        print(f"A model string has no open directions, so {path} is the best DAG.", file=sys.stderr)
+        print(
+            f"A model string has no open directions, so {path} is the best DAG. "
+            "Its arrows are arbitrary where the table says that nothing directs them.",
+            file=sys.stderr,
+        )
         write_graph(best_dag(idata), path)
     else:
         write_graph(consensus(idata), path)

@@ -28,6 +28,7 @@ class Link(NamedTuple):
     colour: str = "#333"
     width: float = 1.6
     dashed: bool = False
+    hollow: bool = False  # of its arrowheads
     label: str = ""
     attributes: str = ""  # markup, put into the edge's <g> as it is
 
@@ -99,7 +100,7 @@ def _edge(link: Link, centres: np.ndarray, halves: np.ndarray, spot: complex) ->
     stops, parts = [], []
     for node, mark, away in zip(link[:2], link.marks, (along, -along), strict=True):
         reach = 1 / max(abs(away.real) / halves[node].real, abs(away.imag) / halves[node].imag)
-        stop, shape = _mark(mark, centres[node] + reach * away, away, link.colour)
+        stop, shape = _mark(mark, centres[node] + reach * away, away, link)
         stops.append(stop)
         parts.append(shape)
     if link.label:
@@ -113,16 +114,18 @@ def _edge(link: Link, centres: np.ndarray, halves: np.ndarray, spot: complex) ->
     )
 
 
-def _mark(mark: int, tip: complex, away: complex, colour: str) -> tuple[complex, str]:
+def _mark(mark: int, tip: complex, away: complex, link: Link) -> tuple[complex, str]:
     """Where the line stops short of a node's outline at `tip`, and what fills the gap."""
     if mark == ARROW:
         corners = tip + away * np.array([1, _HEAD + 2 + 5j, _HEAD + 2 - 5j])
-        return tip + _HEAD * away, f'<path d="M{_path(*corners)}z" fill="{colour}" stroke="none"/>'
+        fill = "white" if link.hollow else link.colour
+        paint = f'fill="{fill}" stroke="{link.colour}" stroke-width="1.2"'
+        return tip + _HEAD * away, f'<path d="M{_path(*corners)}z" {paint}/>'
     if mark == CIRCLE:
         centre = tip + (_RING + 1) * away
         return centre, (
             f'<circle cx="{centre.real:.0f}" cy="{centre.imag:.0f}" r="{_RING}" fill="white" '
-            f'stroke="{colour}" stroke-width="1.5"/>'
+            f'stroke="{link.colour}" stroke-width="1.5"/>'
         )
     return tip, ""
 

@@ -14,6 +14,7 @@ from bayesnet._utils.validation import check_count, check_probability
 from bayesnet.graphs.compelled import compelled_slots
 from bayesnet.graphs.sorting import topological_orders
 from bayesnet.posterior.draws import Estimate, Sample
+from bayesnet.posterior.features.directions import GROUNDS, directions_of
 from bayesnet.posterior.features.indicators import (
     commonest_sets,
     family_members,
@@ -135,16 +136,19 @@ def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
     -------
     pandas.DataFrame
         ``source`` and ``target`` name the pair in its likelier direction. ``adjacency`` is the sum
-        of ``forward`` (source to target) and ``backward``; each has a column ``*_mcse``. The
-        likeliest adjacency comes first.
+        of ``forward`` (source to target) and ``backward``. ``identified`` is the part of
+        ``forward`` in which the data or the knowledge fix that direction. Each has a column
+        ``*_mcse``. If ``identified`` is at least 80% of ``adjacency``, ``directed_by`` says what
+        it rests on: "v-structures", "interventions", the "form" of the relation or "knowledge".
+        Otherwise it is "nothing". The likeliest adjacency comes first.
     """
     check_probability("threshold", threshold)
     sample = Sample.of(idata)
     pairs, mixing = sample.pairs(ADJACENCY)
     kept = np.lexsort(pairs.T[::-1])
     kept = kept[mixing.mean[kept] >= threshold]
-    edges = _relation(sample, "edge", EDGE)
-    mean, error = edges.values, edges["mcse"].values
+    directions = directions_of(sample)
+    mean, error = directions.edge.values, directions.edge["mcse"].values
     a, b = pairs[kept].T
     source, target = np.where(mean[a, b] >= mean[b, a], (a, b), (b, a))
     columns = {
@@ -156,6 +160,9 @@ def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
         "forward_mcse": error[source, target],
         "backward": mean[target, source],
         "backward_mcse": error[target, source],
+        "identified": directions.identified.values[source, target],
+        "identified_mcse": directions.identified["mcse"].values[source, target],
+        "directed_by": np.array(GROUNDS, object)[directions.grounds()[source, target]],
     }
     return sample.table(columns, by="adjacency")
 

@@ -3,6 +3,7 @@
 from bayesnet._jit.compiling import inline, kernel
 from bayesnet._jit.primitives import lowest_bit
 from bayesnet._utils.arrays import Flags, Ints, Parents
+from bayesnet.graphs.walks import degree
 from bayesnet.posterior.mixing.kernels import WORD
 
 FIRST, SECOND, GIVEN = 1, 2, 3  # the parts that nodes play in a d-separation statement
@@ -87,3 +88,54 @@ def _find(leader: Ints, node: int) -> int:
         leader[node] = leader[leader[node]]
         node = leader[node]
     return node
+
+
+@kernel
+def mark_covered(parents: Parents, covered: Flags) -> None:
+    """Flag the edges whose source has just the target's other parents."""
+    for draw in range(parents.shape[0]):
+        for node in range(parents.shape[1]):
+            count = degree(parents[draw], node)
+            for slot in range(count):
+                source = int(parents[draw, node, slot])
+                alike = degree(parents[draw], source) == count - 1
+                for other in range(count - 1):
+                    alike = alike and _is_parent(parents, draw, parents[draw, source, other], node)
+                covered[draw, node, slot] = alike
+
+
+@kernel
+def fix_implied(parents: Parents, given: Flags, fixed: Flags) -> None:
+    """Add to the `fixed` slots the `given` [source, target] edges, and all that they imply."""
+    for draw in range(parents.shape[0]):
+        changed = True
+        while changed:
+            changed = False
+            for node in range(parents.shape[1]):
+                for slot in range(degree(parents[draw], node)):
+                    source = int(parents[draw, node, slot])
+                    if not fixed[draw, node, slot] and (
+                        given[source, node] or _is_implied(parents, fixed, draw, source, node)
+                    ):
+                        fixed[draw, node, slot] = changed = True
+
+
+@inline
+def _is_implied(parents: Parents, fixed: Flags, draw: int, a: int, b: int) -> bool:
+    """Whether rule 1, 2 or 4 of Meek (1995) directs a --> b. Rule 3 ends with the CPDAG."""
+    for slot in range(degree(parents[draw], a)):
+        if fixed[draw, a, slot] and not _is_parent(parents, draw, parents[draw, a, slot], b):
+            return True
+    for slot in range(degree(parents[draw], b)):
+        c = int(parents[draw, b, slot])
+        if not fixed[draw, b, slot]:
+            continue
+        for earlier in range(degree(parents[draw], c)):
+            d = int(parents[draw, c, earlier])
+            if fixed[draw, c, earlier] and (
+                d == a
+                or (_is_parent(parents, draw, d, a) | _is_parent(parents, draw, a, d))
+                & (not _is_parent(parents, draw, d, b))
+            ):
+                return True
+    return False
