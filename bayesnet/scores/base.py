@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -18,6 +18,7 @@ from bayesnet.scores.engine.cache import cache_entries, new_cache
 from bayesnet.scores.engine.packing import PARENT_LIMIT, SCORE, PackedScore
 from bayesnet.scores.engine.scorer import Scorer
 from bayesnet.scores.engine.subsets import weigh_families
+from bayesnet.scores.posterior import FamilyPosterior
 
 # No score asks for more parents than this unless the user does.
 MOST_SUPPORTED = 30
@@ -123,6 +124,18 @@ class FittedScore:
         weigh_families(scorer, node, np.array([parents], np.int16), value)
         self.raise_pending()
         return float(value[0])
+
+    def posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
+        """The posterior of a family's parameters. Variables are given by number.
+
+        Any set of parents has one, even a set that the score rules out.
+
+        Raises
+        ------
+        ValueError
+            If the score has no parameters.
+        """
+        raise ValueError(f"The score {self.score.name!r} has no parameters to draw.")
 
     def check_constraints(self, forbidden: Flags, required: Flags, max_parents: int) -> None:
         """Refuse constraints that leave some node without a family to start from."""

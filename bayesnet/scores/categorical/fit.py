@@ -1,6 +1,7 @@
 """Categorical columns laid out for counting."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,8 +15,10 @@ from bayesnet.scores.base import FittedScore
 from bayesnet.scores.categorical import counting
 from bayesnet.scores.categorical import kernels as multinomial
 from bayesnet.scores.categorical.kernels import MOST_TABULATED_CELLS
+from bayesnet.scores.categorical.posterior import DirichletTable
 from bayesnet.scores.engine.cache import cache_entries, new_cache
 from bayesnet.scores.engine.packing import Fields, PackedScore, pack
+from bayesnet.scores.posterior import FamilyPosterior
 
 Codes = NDArray[np.uint16]
 
@@ -28,6 +31,38 @@ _NARROWING_ROWS = 8192
 @dataclass(eq=False, repr=False, kw_only=True)
 class TableFit(FittedScore):
     """A score that counts. Its memo caches sums over tables, followed by rows of terms."""
+
+    def posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
+        family, levels = [node, *parents], self._levels
+        # BIC has no prior, and takes that of `BDeu()`.
+        ess = self.reals[self.ints[multinomial.NUMBERS]] or 1.0
+        prior = ess * math.exp(-np.log(levels[family]).sum())
+        return DirichletTable(self._codes[family], levels[family], self._weights_of(node), prior)
+
+    @property
+    def _levels(self) -> Ints:
+        return self.ints[self.ints[counting.LEVELS] :][: len(self.names)]
+
+    @property
+    def _groups(self) -> Ints:
+        return self.ints[self.ints[counting.GROUP] :][: len(self.names)]
+
+    @property
+    def _codes(self) -> Codes:
+        """`[node, row]`, padded with rows of weight 0."""
+        size, rows = len(self.names), self.ints[counting.ROWS]
+        flat = self.ints[self.ints[counting.CODES] :].view(np.uint16)
+        return flat[: size * rows].reshape(size, rows)
+
+    @property
+    def _whole_weights(self) -> Ints:
+        """`[group, row]`."""
+        groups, rows = self._groups.max() + 1, self.ints[counting.ROWS]
+        return self.ints[self.ints[counting.WEIGHTS] :][: groups * rows].reshape(groups, rows)
+
+    def _weights_of(self, node: int) -> Floats:
+        unit = self.reals[self.ints[multinomial.NUMBERS] + 1]
+        return self._whole_weights[self._groups[node]] * unit
 
     def passing_packed(self, entries: int) -> PackedScore:
         return self.packed()._replace(memo=self._memo_of(entries))
@@ -48,18 +83,13 @@ class DiscreteFit(TableFit):
     term_fields: Fields
 
     def narrowed(self, columns: Ints) -> PackedScore:
-        packed, ints = self.packed(), self.ints
-        size, rows = len(self.names), ints[counting.ROWS]
-        levels = ints[ints[counting.LEVELS] :][:size]
+        packed, rows, levels = self.packed(), self.ints[counting.ROWS], self._levels
         if rows < _NARROWING_ROWS or np.log(levels[columns]).sum() > 2 * math.log(rows):
             return packed
-        groups = ints[ints[counting.GROUP] :][:size]
-        codes = ints[ints[counting.CODES] :].view(np.uint16)[: size * rows].reshape(size, rows)
-        weights = ints[ints[counting.WEIGHTS] :][: (groups.max() + 1) * rows].reshape(-1, rows)
-        merged = merge_rows(codes[columns], levels[columns], weights)
+        merged = merge_rows(self._codes[columns], levels[columns], self._whole_weights)
         if 4 * merged[0].shape[1] > rows:
             return packed
-        narrow, reals = pack(row_fields(*merged, columns, levels, groups) | self.term_fields)
+        narrow, reals = pack(row_fields(*merged, columns, levels, self._groups) | self.term_fields)
         return packed._replace(ints=narrow, reals=reals)
 
 

@@ -1,6 +1,7 @@
 """A Gaussian score applied to data."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from bayesnet.scores.engine.packing import Fields, pack
 from bayesnet.scores.gaussian import kernels as fields
 from bayesnet.scores.gaussian.kernels import SHAKY, careful_score, regress_subsets, regular_score
 from bayesnet.scores.gaussian.moments import Moments
+from bayesnet.scores.gaussian.posterior import Origin, Regression, flat_regression
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,12 @@ class Form:
 
     constants: Floats  # [node, k]
     slopes: Floats  # [node]
-    bayes: bool = False
+    origin: Origin | None = None  # for BGe
     singularity_lambda: float = 0.0
+
+    @property
+    def bayes(self) -> bool:
+        return self.origin is not None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -37,6 +43,16 @@ class GaussianFit(FittedScore):
         if self.moments.matrices is None:
             return super().new_cache()
         return new_cache(size, min(cache_entries(size), 2**16))
+
+    def posterior(self, node: int, parents: Sequence[int]) -> Regression:
+        family, origin = np.array([*parents, node], np.int64), self.form.origin
+        if origin is None:
+            return flat_regression(self.moments, family, self.form.singularity_lambda != 0)
+        group = self.moments.groups[node]
+        return Regression(
+            self.moments.block(group, family), origin.units[family], origin.means[group, family],
+            origin.mean_weights[group], 2 * self.form.slopes[node] + len(parents),
+        )  # fmt: skip
 
     def penalized(self, rates: Floats) -> "GaussianFit":
         """The same score, less `rates[node]` for each parent."""

@@ -16,6 +16,7 @@ from bayesnet.scores.engine.packing import PARENT_LIMIT
 from bayesnet.scores.gaussian.fit import Form, fit_form
 from bayesnet.scores.gaussian.kernels import SHAKY
 from bayesnet.scores.gaussian.moments import Moments, check_variation, moments_of
+from bayesnet.scores.gaussian.posterior import Origin
 from bayesnet.scores.gaussian.zhang_shen import estimate_m0, zhang_shen_lambda
 
 
@@ -242,7 +243,8 @@ class BGe(GaussianScore):
             check_number("alpha_w", self.alpha_w, size + 1)
         excess = self.alpha_mu + 1 if self.alpha_w is None else self.alpha_w - size
         t = self.alpha_mu * (excess - 1) / (self.alpha_mu + 1)
-        moments = self._posterior_moments(self._moments(dataset), t)
+        plain = self._moments(dataset)
+        moments = self._posterior_moments(plain, t)
         moments = moments.precomputed().without_rows() if self.precompute else moments
         n, sizes = moments.counts[:, None], np.arange(min(size, PARENT_LIMIT + 1))
         degrees = excess + sizes + 1
@@ -253,8 +255,16 @@ class BGe(GaussianScore):
             - _log_gamma(degrees / 2)
             + (degrees + sizes) / 2 * math.log(t)
         )[moments.groups] - (degrees + n)[moments.groups] * np.log(moments.scales)[:, None]
-        form = Form(constants, (excess + 1 + moments.counts[moments.groups]) / 2, bayes=True)
+        slopes = (excess + 1 + moments.counts[moments.groups]) / 2
+        form = Form(constants, slopes, self._origin(plain, moments.scales))
         return fit_form(self, dataset.names, moments, form, max(min(size - 1, MOST_SUPPORTED), 1))
+
+    def _origin(self, plain: Moments, scales: Floats) -> Origin:
+        n, prior_means = plain.counts[:, None], plain.centres * self.standardize
+        offsets = plain.centres - prior_means + plain.means * plain.scales
+        means = prior_means + n / (n + self.alpha_mu) * offsets
+        units = scales * (plain.scales if self.standardize else 1)
+        return Origin(units, means, plain.counts + self.alpha_mu)
 
     def _posterior_moments(self, moments: Moments, t: float) -> Moments:
         """R = t I + scatter + (alpha_mu n / (alpha_mu + n)) mean mean', near a unit diagonal."""

@@ -1,7 +1,8 @@
 """The score for tables that hold both measurements and categories."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,11 +21,36 @@ from bayesnet.scores.categorical.fit import (
 from bayesnet.scores.categorical.score import RowScore, level_counts, parameter_costs
 from bayesnet.scores.engine.packing import pack
 from bayesnet.scores.gaussian.fit import moment_fields
-from bayesnet.scores.gaussian.kernels import SINGULAR
-from bayesnet.scores.gaussian.moments import check_variation, moments_of
+from bayesnet.scores.gaussian.kernels import COLUMNS, ROWS, SINGULAR
+from bayesnet.scores.gaussian.moments import Moments, check_variation, moments_of
+from bayesnet.scores.gaussian.posterior import flat_regression
 from bayesnet.scores.gaussian.score import supported_regressors
 from bayesnet.scores.mixed import cells
 from bayesnet.scores.mixed import kernels as conditional
+from bayesnet.scores.mixed.posterior import CellLines, CellLogits
+from bayesnet.scores.posterior import FamilyPosterior
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MixedFit(TableFit):
+    """Adds the families that hold measurements."""
+
+    moments: Moments
+
+    def posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
+        family, moments = [node, *parents], self.moments
+        levels = self._levels[family]
+        if levels.all():
+            return super().posterior(node, parents)
+        if not levels.any():
+            return flat_regression(moments, np.array([*parents, node]))
+        rows = self.ints[ROWS]
+        columns = self.reals[self.ints[COLUMNS] :][: len(self.names) * rows].reshape(-1, rows)
+        centres, scales = moments.centres[family], moments.scales[family]
+        measured = columns[family] * scales[:, None] + centres[:, None]
+        values = np.where(levels[:, None] > 0, self._codes[family, :rows], measured)
+        kind = CellLogits if levels[0] else CellLines
+        return kind(values, levels, self._weights_of(node)[:rows], centres, scales)
 
 
 @dataclass(frozen=True)
@@ -72,10 +98,11 @@ class MixedBIC(RowScore):
             }
         )
         rows = min(counts[counts > 0].min(initial=math.inf), len(dataset.table))
-        return TableFit(
+        weighed = replace(moments, counts=weights.sum(axis=1)).without_rows()
+        return MixedFit(
             self, dataset.names, supported_regressors(rows, len(levels)), conditional.mixed_score,
             ints, reals, *conditional.scratch_sizes(ints[counting.ROWS]),
-            family_cost=30 * int(ints[counting.ROWS]),
+            family_cost=30 * int(ints[counting.ROWS]), moments=weighed,
         )  # fmt: skip
 
 
