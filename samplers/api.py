@@ -48,6 +48,7 @@ def sample(
     cores: int | None = None,
     executor: Executor | None = None,
     progress: bool = True,
+    types: Any = None,
     categorical: Any = None,
     knowledge: Any = None,
     interventions: Any = None,
@@ -95,6 +96,9 @@ def sample(
         Runs the chains in place of the threads.
     progress : bool
         Show a progress bar or, in a log, a line each half minute.
+    types : mapping, optional
+        The kinds of some columns: "continuous", "ordinal", "count" or "nominal". A list of levels,
+        from low to high, makes a column ordinal.
     categorical : list or mapping, optional
         The columns to take as categories, in place of the automatic choice.
     knowledge : Knowledge or path, optional
@@ -167,6 +171,7 @@ def sample(
             score=score,
             prior=prior,
             max_parents=max_parents,
+            types=types,
             categorical=categorical,
             knowledge=knowledge,
             interventions=interventions,

@@ -1,6 +1,6 @@
-"""Decide whether each column holds measurements or categories, and turn it into numbers."""
+"""Decide the kind of each column, and turn it into numbers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -9,50 +9,27 @@ from pandas.api import types
 
 from bayesnet._utils.arrays import Floats, Ints
 from bayesnet._utils.name_lists import quoted
-from bayesnet.data.dataset import Levels
+from bayesnet._utils.option_names import for_caller
+from bayesnet.data.declarations import Declaration
 from bayesnet.data.limits import MAX_LEVELS
-from bayesnet.data.names import name_of, require_columns
+from bayesnet.data.variables import Kind, Variable
 
-Typing = Literal["auto", "numbers", "categories"]
-# What the user said of one column: a category, a measurement, these levels, or nothing.
-Choice = bool | Sequence[Any] | None
+# How a score takes the columns: by all four kinds, as measurements and categories, or all alike.
+Typing = Literal["kinds", "auto", "numbers", "categories"]
 
 # Whole numbers with no more distinct values than this are taken for codes.
 MAX_CODES = 12
+# Codes from 0 are a count if they have this many values, of which the last two are this rare.
+_FEWEST_COUNTED, _THIN_TAIL = 5, 0.04
 # Such as "$5", "<0.1", "1,234.5" and "12 kg".
 _DRESSED_NUMBER = "[^0-9A-Za-z]{0,2}[0-9][0-9.,' \N{NO-BREAK SPACE}]*[^0-9]{0,8}"
 _IF_LABELS = "If the values are labels, declare the column categorical."
 
 
-def type_choices(categorical: Any, frame: pd.DataFrame) -> tuple[dict[str, Choice], set[str]]:
-    """The choice for each column that `categorical` settles, and the columns that it names."""
-    names = list(frame.columns)
-    implied: dict[str, Choice] = {}
-    named: dict[str, Choice] = {}
-    if isinstance(categorical, Mapping):
-        named = {name_of(key, names): _choice(key, value) for key, value in categorical.items()}
-    elif isinstance(categorical, bool):
-        implied = dict.fromkeys(names, categorical)
-    elif isinstance(categorical, Iterable):
-        listed = [categorical] if isinstance(categorical, str) else categorical
-        implied = {name: False for name, dtype in frame.dtypes.items() if dtype.kind in "biuf"}
-        named = {name_of(key, names): True for key in listed}
-    elif categorical is not None:
-        raise ValueError(f"categorical must be a list or a mapping of names, not {categorical!r}.")
-    require_columns(named, names, "categorical")
-    return implied | named, set(named)
-
-
-def _choice(name: object, value: Any) -> Choice:
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        raise ValueError(f"categorical[{name!r}] must be True, False or a list of levels.")
-    return list(value)
-
-
-def encode(name: str, column: pd.Series, choice: Choice, typing: Typing) -> tuple[Floats, Levels]:
-    """One column as numbers or codes, with NaN for missing cells, and the labels of the codes."""
+def encode(
+    name: str, column: pd.Series, declared: Declaration, typing: Typing = "kinds"
+) -> tuple[Floats, Variable]:
+    """One column as numbers or codes, with NaN for missing cells, and what it is."""
     if column.dtype.kind in "mMc":
         raise ValueError(
             f"Column {name!r} holds {column.dtype} values. Convert them to real numbers, or leave "
@@ -60,15 +37,61 @@ def encode(name: str, column: pd.Series, choice: Choice, typing: Typing) -> tupl
         )
     if types.infer_dtype(column).startswith("mixed") and not all(map(types.is_hashable, column)):
         raise ValueError(f"Column {name!r} holds lists or the like. Give each cell one value.")
-    if isinstance(choice, Sequence):
-        return _codes(name, column, declared=choice)
-    if choice is None and typing != "auto":
+    category = declared.category
+    if category is None and typing in ("numbers", "categories"):
         if typing == "numbers" and isinstance(column.dtype, pd.CategoricalDtype):
             raise ValueError(f"Column {name!r} is categorical, but this score needs numbers.")
-        choice = typing == "categories"
-    if choice or (choice is None and _holds_categories(name, column)):
-        return _codes(name, column)
-    return as_numbers(name, column), None
+        category = typing == "categories"
+    if category is None:
+        category = _holds_categories(name, column)
+    kind = declared.kind or ("nominal" if category else "continuous")
+    if typing == "kinds" and declared.kind is None:
+        kind = _finer_kind(column, category, declared.category is None)
+    if kind in ("continuous", "count"):
+        return _measured(name, column, kind), Variable(name, kind)
+    levels = declared.levels
+    if kind == "ordinal" and levels is None and not isinstance(column.dtype, pd.CategoricalDtype):
+        column = _in_order(name, column)
+    codes, labels = _codes(name, column, levels)
+    return codes, Variable(name, kind, labels)
+
+
+def _finer_kind(column: pd.Series, category: bool, undeclared: bool) -> Kind:
+    """Tell ratings and counts from names and measurements."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and category:
+        return "ordinal" if column.dtype.ordered else "nominal"
+    if not undeclared:
+        return "nominal" if category else "continuous"
+    counts = column.value_counts() if category else None
+    distinct = column if counts is None else counts.index.to_series()
+    values = pd.to_numeric(distinct, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if counts is None:
+        values = values[~np.isnan(values)]
+        whole = len(values) > 0 and 0 <= values.min() <= 1 and (values == np.rint(values)).all()
+        return "count" if whole and values.mean() > 1.1 * np.median(values) else "continuous"
+    if len(values) < 3 or np.isnan(values).any():
+        return "nominal"
+    tail = counts.to_numpy()[np.argsort(values)[-2:]].sum() / counts.sum()
+    counted = values.min() == 0 and len(values) >= _FEWEST_COUNTED and tail < _THIN_TAIL
+    return "count" if counted else "ordinal"
+
+
+def _measured(name: str, column: pd.Series, kind: Kind) -> Floats:
+    numbers = as_numbers(name, column)
+    if kind == "count" and (wrong := (numbers < 0) | (numbers % 1 > 0)).any():
+        raise ValueError(f"Column {name!r} is a count, but has {_first_cell(column[wrong])}.")
+    return numbers
+
+
+def _in_order(name: str, column: pd.Series) -> pd.Series:
+    """The column as numbers, since words have no order of their own."""
+    numbers = pd.to_numeric(column, errors="coerce")
+    if numbers.count() < column.count():
+        raise ValueError(
+            f"Column {name!r} is ordinal, but its words have no order. List its levels from low "
+            f"to high in {for_caller('`types`', '--levels')}."
+        )
+    return numbers
 
 
 def as_numbers(name: str, column: pd.Series) -> Floats:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -10,8 +11,7 @@ import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.covariance import Covariance
-
-Levels = tuple[str, ...] | None
+from bayesnet.data.variables import Levels, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +20,11 @@ class Dataset:
 
     Attributes
     ----------
-    names
-        One per variable.
+    variables
+        One for each column.
     values
         Rows by variables, in Fortran order, after any transforms. Categories are codes from 0,
         and missing cells are NaN. None for a covariance.
-    levels
-        The labels of each category's codes; None for a continuous column.
     weights
         How many observations each row stands for.
     intervened
@@ -41,15 +39,24 @@ class Dataset:
         The number of empty cells that each incomplete column came with.
     """
 
-    names: tuple[str, ...]
+    variables: tuple[Variable, ...]
     values: Floats | None
-    levels: tuple[Levels, ...]
     weights: Floats | None = None
     intervened: Flags | None = None
     covariance: Covariance | None = None
     transforms: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     missing: dict[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The name of each variable."""
+        return tuple(variable.name for variable in self.variables)
+
+    @cached_property
+    def levels(self) -> tuple[Levels, ...]:
+        """The labels of each category's codes; None for a column of numbers."""
+        return tuple(variable.levels for variable in self.variables)
 
     @property
     def n(self) -> float:
@@ -72,7 +79,7 @@ class Dataset:
 
     @property
     def continuous(self) -> Flags:
-        """Which columns are measurements, not categories."""
+        """Which columns hold measurements or counts, not the codes of categories."""
         return np.array([labels is None for labels in self.levels])
 
     @property
@@ -98,9 +105,8 @@ class Dataset:
         names = tuple(self.names[column] for column in order)
         return replace(
             self,
-            names=names,
+            variables=tuple(self.variables[column] for column in order),
             values=None if self.values is None else np.asfortranarray(self.values[:, order]),
-            levels=tuple(self.levels[column] for column in order),
             intervened=None if self.intervened is None else self.intervened[:, order],
             covariance=None if self.covariance is None else self.covariance.select(names),
         )
@@ -123,6 +129,10 @@ class Dataset:
         numbers = self.values if self.covariance is None else self.covariance.matrix
         for array in (numbers, self.weights, self.intervened):
             digest.update(b"-" if array is None else np.ascontiguousarray(array.T).data)
+        # The levels tell the other two kinds apart.
+        for variable in self.variables:
+            if variable.kind in ("ordinal", "count"):
+                digest.update(repr((variable.name, variable.kind)).encode())
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:
@@ -132,7 +142,7 @@ class Dataset:
             "n": self.n,
             "rows": None if self.values is None else len(self.values),
             "weighted": self.weights is not None,
-            "types": {name: "categorical" if labels else "continuous" for name, labels in columns},
+            "types": {variable.name: variable.kind for variable in self.variables},
             "levels": {name: list(labels) for name, labels in columns if labels},
             "missing": dict(self.missing),
             "transforms": dict(self.transforms),

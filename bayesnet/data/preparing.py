@@ -12,14 +12,16 @@ from bayesnet._utils.name_lists import columns_are, listing
 from bayesnet._utils.option_names import OptionError, option
 from bayesnet.data.checks import check_columns, row_numbers
 from bayesnet.data.collinearity import check_collinearity
-from bayesnet.data.columns import Typing, encode, type_choices
+from bayesnet.data.columns import Typing, encode
 from bayesnet.data.covariance import Covariance
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.declarations import Declaration, declarations
 from bayesnet.data.design import split_interventions, split_weights
 from bayesnet.data.limits import MIN_ROWS, check_size
 from bayesnet.data.names import checked_names, default_names
 from bayesnet.data.readers.read import read_data
 from bayesnet.data.transforms.choice import transformed
+from bayesnet.data.variables import KINDS, Variable
 
 MISSING_POLICIES = ("impute", "drop", "error")
 _MOST_NAMED = 200
@@ -29,6 +31,7 @@ def prepare(
     data: Any,
     *,
     columns: str = "auto",
+    types: Any = None,
     categorical: Any = None,
     interventions: Any = None,
     weights: Any = None,
@@ -42,8 +45,10 @@ def prepare(
     ----------
     data : DataFrame, 2-D array, path, Covariance or Dataset
         A Dataset is returned as it is.
-    columns : {"auto", "numbers", "categories"}
-        How to take the columns that `categorical` does not settle.
+    columns : {"kinds", "auto", "numbers", "categories"}
+        How to take the columns that `types` and `categorical` do not settle.
+    types : mapping, optional
+        The kinds of some columns, or the levels of an ordinal one in order.
     categorical : list of names or mapping, optional
         A list names all the categories among the numeric columns. A mapping gives True, False or
         the levels of some columns.
@@ -75,6 +80,7 @@ def prepare(
     if isinstance(data, Covariance):
         needs_rows = {
             "A score for categories": columns == "categories" or None,
+            "types": types,
             "categorical": categorical,
             "interventions": interventions,
             "weights": weights,
@@ -83,7 +89,7 @@ def prepare(
     else:
         frame, weights = split_weights(as_frame(data), weights)
         frame, intervened = split_interventions(frame, interventions)
-        dataset = _from_frame(frame, weights, intervened, categorical, columns, missing)
+        dataset = _from_frame(frame, weights, intervened, categorical, types, columns, missing)
     if not allow_collinear:
         check_collinearity(dataset)
     if transform and dataset.values is not None:
@@ -130,7 +136,9 @@ def _from_covariance(covariance: Covariance, needs_rows: dict[str, Any]) -> Data
             raise OptionError(name, "needs the rows of the data, not a covariance matrix.")
     size = len(covariance.names)
     note = f"A covariance matrix of {size} continuous variables, from {covariance.n} observations."
-    return Dataset(covariance.names, None, (None,) * size, covariance=covariance, notes=(note,))
+    return Dataset(
+        tuple(map(Variable, covariance.names)), None, covariance=covariance, notes=(note,)
+    )
 
 
 def _from_frame(
@@ -138,10 +146,11 @@ def _from_frame(
     weights: np.ndarray | None,
     intervened: Flags | None,
     categorical: Any,
+    types: Any,
     typing: Any,
     missing: str,
 ) -> Dataset:
-    choices, declared = type_choices(categorical, frame)
+    choices, declared = declarations(categorical, types, frame)
     notes = []
     if counters := row_numbers(frame, declared):
         notes.append(f"{columns_are(counters)} left out: row numbers are not a variable.")
@@ -158,14 +167,12 @@ def _from_frame(
     if intervened is not None and not intervened.any():
         intervened = None
     values = np.empty(frame.shape, order="F")
-    levels = []
+    variables = []
     for index, (name, column) in enumerate(frame.items()):
-        values[:, index], labels = encode(name, column, choices.get(name), typing)
-        levels.append(labels)
-    dataset = Dataset(
-        tuple(frame.columns), values, tuple(levels), weights, intervened, missing=counts
-    )
-    suspects = check_columns(dataset, declared, guessed=typing == "auto")
+        values[:, index], variable = encode(name, column, choices.get(name, Declaration()), typing)
+        variables.append(variable)
+    dataset = Dataset(tuple(variables), values, weights, intervened, missing=counts)
+    suspects = check_columns(dataset, declared, guessed=typing in ("kinds", "auto"))
     return replace(dataset, notes=(*_summary(dataset), *notes, *row_notes, *suspects))
 
 
@@ -205,16 +212,12 @@ def _usable_rows(
 
 
 def _summary(dataset: Dataset) -> list[str]:
-    columns = list(zip(dataset.names, dataset.levels, strict=True))
-    kinds = {
-        "continuous": [name for name, labels in columns if labels is None],
-        "categorical": [f"{name} ({len(labels)})" for name, labels in columns if labels],
-    }
+    kinds = {kind: [x for x in dataset.variables if x.kind == kind] for kind in KINDS}
     size = f"{len(dataset.table):,} rows"
     if dataset.weights is not None:
         size += f", weighted to {dataset.n:,.10g} observations"
-    # Naming all of the rarer kind tells the type of every column.
-    most = max(12, min(*map(len, kinds.values()), _MOST_NAMED))
+    # Naming all of the rarer kinds tells the kind of every column.
+    most = max(12, min(sorted(map(len, kinds.values()))[-2], _MOST_NAMED))
     typed = [f"{len(each)} {kind}: {listing(each, most)}" for kind, each in kinds.items() if each]
     notes = [f"{size}. {'. '.join(typed)}."]
     if dataset.intervened is not None:

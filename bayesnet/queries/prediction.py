@@ -9,6 +9,7 @@ from bayesnet._utils.arrays import Flags, Floats, Parents
 from bayesnet._utils.name_lists import quoted
 from bayesnet.data.columns import encode
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.declarations import Declaration
 from bayesnet.data.design import split_interventions
 from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.names import require_columns
@@ -71,7 +72,7 @@ def predictive_log_likelihood(
     >>> single = bn.predictive_log_likelihood(bn.boss(train), train, test)
     >>> (averaged - single).agg(["mean", "sem"])
     """
-    if unknown := set(reading) - {"score", "categorical", "missing", "transform"}:
+    if unknown := set(reading) - {"score", "types", "categorical", "missing", "transform"}:
         raise ValueError(f"There is no option {quoted(sorted(unknown))}.")
     if isinstance(model, MixedGraph) or hasattr(model, "has_edge"):
         parents, run = _single(model, data, interventions=interventions, weights=weights, **reading)
@@ -127,9 +128,8 @@ def _held_out(frame: pd.DataFrame, targets: Any, dataset: Dataset) -> tuple[Floa
     require_columns(names, frame.columns, "held_out")
     column = [targets] if isinstance(targets, str) and targets in frame else []
     frame, intervened = split_interventions(frame[names + column], targets)
-    columns = zip(names, dataset.levels, strict=True)
     rows = np.column_stack(
-        [encode(x, frame[x], levels or False, "auto")[0] for x, levels in columns]
+        [encode(x.name, frame[x.name], Declaration.of(x))[0] for x in dataset.variables]
     )
     if gaps := dataset.names_where(np.isnan(rows).any(axis=0)):
         raise ValueError(f"held_out has missing values in {quoted(gaps)}. Drop those rows first.")

@@ -16,6 +16,7 @@ from bayesnet.data.names import require_columns
 from bayesnet.data.preparing import as_frame, prepare
 from bayesnet.data.readers.read import read_data
 from bayesnet.data.transforms.maps import transformed_values
+from bayesnet.data.variables import described_variables
 from bayesnet.posterior.schema import Result, names_of, parents_of, settings_of, stat_of
 from bayesnet.scores.base import Score
 from bayesnet.scores.registry import SCORES, score_from_description
@@ -69,7 +70,7 @@ def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> D
         names = list(names_of(idata))
         require_columns(names, data.columns, "data")
         options["missing"] = "drop" if stat_of(idata, "imputation") is None else "impute"
-        options["categorical"] = {name: stored["levels"].get(name, False) for name in names}
+        options["types"] = described_variables(stored)
         design = [x for x in (interventions, weights) if isinstance(x, str) and x in data]
         data = data[names + design]
     elif isinstance(data, Covariance):

@@ -5,12 +5,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet._utils.name_lists import quoted
+from bayesnet.data.columns import Typing
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.names import name_of
 from bayesnet.data.preparing import prepare
@@ -28,7 +29,7 @@ class Score(ABC):
     """A decomposable score of a node given its parents, in nats. Higher is better."""
 
     name: ClassVar[str]
-    columns: ClassVar[Literal["auto", "numbers", "categories"]] = "auto"
+    columns: ClassVar[Typing] = "auto"
     default_prior: ClassVar[str] = "fair"
 
     def describe(self) -> dict[str, Any]:
@@ -49,7 +50,7 @@ class Score(ABC):
         data : DataFrame, 2-D array, path or Covariance
             Complete data.
         **options
-            `categorical`, `interventions` and `weights`, as in `bayesnet.sample`.
+            `types`, `categorical`, `interventions` and `weights`, as in `bayesnet.sample`.
 
         Raises
         ------

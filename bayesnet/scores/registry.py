@@ -53,6 +53,7 @@ def load_data(
     data: Any,
     score: Any,
     *,
+    types: Any = None,
     categorical: Any = None,
     interventions: Any = None,
     weights: Any = None,
@@ -67,12 +68,18 @@ def load_data(
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".jkl":
         data = read_jkl(data)
     if isinstance(data, ScoreTable):
-        given = {"categorical": categorical, "interventions": interventions, "weights": weights}
+        given = {
+            "types": types,
+            "categorical": categorical,
+            "interventions": interventions,
+            "weights": weights,
+        }
         for name in (name for name, value in given.items() if value is not None):
             raise OptionError(name, "needs the rows of the data, not a table of scores.")
     read = prepare if score is None else as_score(score).prepare
     dataset = read(
         data,
+        types=types,
         categorical=categorical,
         interventions=interventions,
         weights=weights,

@@ -49,7 +49,7 @@ def test_typing(numbers, column, levels):
     dataset = prepare(numbers.assign(x=column))
     assert dataset.levels == (None,) * 5 + (levels,)
     assert np.array_equal(np.isnan(dataset.values[:, -1]), pd.isna(column))
-    assert ("1 categorical: x" in dataset.notes[0]) == (levels is not None)
+    assert ("1 nominal: x" in dataset.notes[0]) == (levels is not None)
     assert json.loads(json.dumps(dataset.describe())) == dataset.describe()
 
 

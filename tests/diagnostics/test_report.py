@@ -42,7 +42,7 @@ SETTINGS = {
     "intervention_targets": [[], [0, 4]],
     "data": {
         "n": 1200,
-        "types": dict.fromkeys(NAMES, "categorical"),
+        "types": dict.fromkeys(NAMES, "nominal"),
         "levels": {NAMES[1]: ["<b>", NAMES[4]]},
         "missing": {NAMES[1]: 7},
         "transforms": {},

@@ -31,8 +31,10 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     )
     data.add_argument("--example", action="store_true", help="use a small bundled table as FILE")
     for option, meaning in (
-        ("--categorical", "columns to take as categories"),
+        ("--categorical", "columns to take as unordered categories"),
         ("--continuous", "columns to take as measurements"),
+        ("--ordinal", "columns to take as ratings, in the order of their numbers or of --levels"),
+        ("--count", "columns to take as counts"),
         ("--exclude", "columns to leave out"),
     ):
         data.add_argument(
@@ -122,8 +124,13 @@ def data_options(args: Namespace) -> dict[str, Any]:
         option = "--categorical" if both[0] in args.categorical else "--levels"
         raise ValueError(f"{both[0]!r} is under both {option} and --continuous.")
     types |= dict.fromkeys(args.continuous, False)
+    kinds = dict.fromkeys(args.ordinal, "ordinal") | dict.fromkeys(args.count, "count")
+    for name in kinds:
+        if [*args.categorical, *args.continuous, *args.ordinal, *args.count].count(name) > 1:
+            raise ValueError(f"{name!r} is given more than one kind.")
     return {
         "score": _score(args),
+        "types": kinds or None,
         "categorical": types or None,
         "interventions": args.interventions,
         "weights": args.weights,

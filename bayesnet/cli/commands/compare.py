@@ -21,6 +21,8 @@ _PLOTS = (".pdf", ".png", ".svg")
 _STORED = (
     "score",
     "categorical",
+    "ordinal",
+    "count",
     "continuous",
     "levels",
     "no_transform",

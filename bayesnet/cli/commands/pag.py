@@ -93,7 +93,8 @@ def run(args: Namespace) -> int:
     options = data_options(args) | _search_options(args)
     if options.pop("interventions") is not None:
         raise ValueError("The PAG searches need observational data: they take no --interventions.")
-    reading = {key: options.pop(key) for key in ("categorical", "weights", "missing", "transform")}
+    keys = "types", "categorical", "weights", "missing", "transform"
+    reading = {key: options.pop(key) for key in keys}
     dataset, _ = read_for_search(data_source(args), options["score"], args.test, **reading)
     _check_formats(args, dataset.names)
     continuous = bool(dataset.continuous.all())

@@ -16,6 +16,7 @@ from bayesnet._utils.arrays import Floats, Parents
 from bayesnet._utils.safe_files import reading
 from bayesnet.data.limits import check_size
 from bayesnet.data.names import checked_names
+from bayesnet.data.variables import Variable
 from bayesnet.scores.engine.packing import PARENT_LIMIT
 from bayesnet.scores.external.listed import ScoreTable
 
@@ -54,7 +55,7 @@ def read_jkl(path: str | os.PathLike[str], names: Sequence[str] | None = None) -
         raise ValueError(f"There are {len(given)} names for the {len(labels)} variables of {path}.")
     note = f"Scores of {sum(map(len, scores)):,} families of {len(labels)} variables."
     return ScoreTable(
-        given, None, (None,) * len(given), notes=(note,), parents=parents, scores=scores
+        tuple(map(Variable, given)), None, notes=(note,), parents=parents, scores=scores
     )
 
 

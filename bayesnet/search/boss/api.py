@@ -49,6 +49,7 @@ def boss(
     bes: bool = False,
     cores: int | None = None,
     seed: int | None = None,
+    types: Any = None,
     categorical: Any = None,
     interventions: Any = None,
     weights: Any = None,
@@ -82,7 +83,7 @@ def boss(
         The threads that share the restarts. By default one per core.
     seed : int, optional
         None is the same as 0.
-    categorical, interventions, weights, transform
+    types, categorical, interventions, weights, transform
         As in `bayesnet.sample`.
     missing : {"impute", "drop", "error"}
         With "impute", five completed copies of the data are searched, and the DAG with the best
@@ -113,6 +114,7 @@ def boss(
     dataset, score = load_data(
         data,
         score,
+        types=types,
         categorical=categorical,
         interventions=interventions,
         weights=weights,

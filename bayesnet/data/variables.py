@@ -1,0 +1,37 @@
+"""What one column of a table is."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+Kind = Literal["continuous", "ordinal", "count", "nominal"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Levels = tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column's name and kind.
+
+    Attributes
+    ----------
+    levels
+        The labels of a nominal or ordinal column, whose values are codes from 0. Measurements and
+        counts have None, and hold their own values.
+    lag
+        How many steps before its row the value was recorded.
+    """
+
+    name: str
+    kind: Kind = "continuous"
+    levels: Levels = None
+    lag: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.name} ({len(self.levels)})" if self.levels else self.name
+
+
+def described_variables(description: dict[str, Any]) -> dict[str, Variable]:
+    """The variables of a table, by name, from what `Dataset.describe` returned."""
+    levels = {name: tuple(labels) for name, labels in description["levels"].items()}
+    kinds = description["types"].items()
+    return {name: Variable(name, kind, levels.get(name)) for name, kind in kinds}
