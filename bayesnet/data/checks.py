@@ -1,35 +1,38 @@
 """Find columns that would give a misleading graph."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
-from numbers import Number
 
 import numpy as np
 import pandas as pd
 
 from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import columns_are, listing, quoted
+from bayesnet.data.artefacts import numbers_in
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.names import IDENTIFIER_NAME
 
 # With fewer rows than this, distinct values and exact partitions happen by chance.
 _TELLING_ROWS = 30
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^index$|^unnamed: 0)|[a-z]I[Dd]$")
 
 
 def row_numbers(frame: pd.DataFrame, declared: Collection[str]) -> list[str]:
-    """The columns that count the rows from 0 or 1, other than those declared as variables."""
-    if len(frame) < _TELLING_ROWS // 2 or frame.shape[1] == 0:
-        return []
-    return [
-        name
-        for name, last in zip(frame.columns.tolist(), frame.iloc[-1].tolist(), strict=True)
-        if isinstance(last, Number)
-        and last in (len(frame) - 1, len(frame))
-        and name not in declared
-        and frame[name].dtype.kind in "iuf"
-        and (np.diff(frame[name].to_numpy(dtype=np.float64)) == 1).all()
-    ]
+    """The columns that count the rows, other than those declared as variables."""
+    # The first rows settle nearly every column.
+    head = frame.iloc[:_TELLING_ROWS].select_dtypes("number", exclude=["complex", "timedelta"])
+    values = head.to_numpy(np.float64, na_value=np.nan)
+    ruled_out = (values[1:] == values[:-1]).any(axis=0) | (np.floor(values) < values).any(axis=0)
+    settled = {*declared, *head.columns[ruled_out]}
+    return [name for name in frame.columns if name not in settled and _counts(frame[name])]
+
+
+def _counts(column: pd.Series) -> bool:
+    """Whole numbers that only rise or only fall, often by 1. Sorted measurements have ties."""
+    numbers = numbers_in(column)
+    steps = np.diff(numbers[np.isfinite(numbers)])
+    if np.count_nonzero(abs(steps) == 1) < max(_TELLING_ROWS // 2 - 1, len(column) / 4):
+        return False
+    return not (steps % 1).any() and bool((steps > 0).all() or (steps < 0).all())
 
 
 def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) -> list[str]:
@@ -96,7 +99,7 @@ def _refuse_extreme_scales(dataset: Dataset, size: Floats) -> None:
 
 
 def _refuse_identifier(name: str, labels: tuple[str, ...] | None, column: Floats) -> None:
-    if labels is None and not (_IDENTIFIER_NAME.search(name) and not (column % 1 > 0).any()):
+    if labels is None and not (IDENTIFIER_NAME.search(name) and not (column % 1 > 0).any()):
         return
     if labels is not None and len(labels) < _TELLING_ROWS // 2:
         return

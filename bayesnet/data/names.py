@@ -7,6 +7,8 @@ from numbers import Integral
 
 from bayesnet._utils.name_lists import quoted
 
+IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^index$|^unnamed: 0)|[a-z]I[Dd]$")
+
 
 def default_names(count: int) -> tuple[str, ...]:
     """Names for columns that have none: X0, X1 and so on."""

@@ -53,6 +53,7 @@ SAVES = {
     "padded title": lambda t: "Study 7;;;;\nExported;May;;;\n" + text(t, sep=";", decimal=","),
     "number as title": lambda t: "2024\n" + text(t),
     "comment": lambda t: "# a, b, c, d, e, f\n" + text(t),
+    "Tetrad's comments": lambda t: text(t, sep="\t").replace("\n", '\n // a "note\n', 130),
     "padded cells": lambda t: text(t, na_rep="NA").replace(",", " , "),
     "all quoted": lambda t: text(t, quoting=1),
 }
@@ -118,6 +119,7 @@ def test_numbers_as_names(tmp_path, names):
         ('a,b\n1,2\n3,"4\n5,6\n', "EOF inside string"),
         ("50\na b c\n1\n.5 1\n", "3 names but 2 rows"),
         ("50\na b c\n1\n.5 1\n.2 1\n", "covariances of 'c'"),
+        ("50\na\tb\n1.5\n0.5\t1,200\n", "'b' include '1,200'"),
     ],
 )
 def test_bad_file_names_its_cause(tmp_path, content, cause):
@@ -155,6 +157,7 @@ def test_missing_and_damaged_files(tmp_path, name):
     [
         "50\na b c\n1.0\n .5 2\n-.1 0 3",
         "/covariance\n50\na\tb\tc\n1\t\n.5\t2\t\n-.1\t0\t3\t\n\n",
+        "Study 7\n50;;\na;b;c\n1,0;;\n0,5;2;\n\N{MINUS SIGN}0,1;0;3\n",
         "50,,\na,b,c\n1,.5,-.1\n.5,2,0\n-.1,0,3\n",
     ],
 )

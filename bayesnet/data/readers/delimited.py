@@ -1,5 +1,6 @@
 """Read a table of delimited text."""
 
+import re
 import unicodedata
 import warnings
 from typing import TextIO
@@ -7,8 +8,9 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
+from bayesnet.data.artefacts import counts_levels, refuse_swallowed_rows
 from bayesnet.data.limits import check_size
-from bayesnet.data.names import checked_names, default_names
+from bayesnet.data.names import IDENTIFIER_NAME, checked_names, default_names
 from bayesnet.data.readers.sniffing import (
     COMMA_NUMBER,
     MISSING,
@@ -18,6 +20,8 @@ from bayesnet.data.readers.sniffing import (
     split_rows,
 )
 
+_NAMES_A_ROW = re.compile(r"#|n[or]\.?|row|obs|case|record|sample|subject|patient|name", re.I)
+
 
 def read_delimited(
     text: TextIO, head: list[str], least_lines: int, separator: str | None = None
@@ -26,18 +30,23 @@ def read_delimited(
     layout = find_layout(head, separator)
     check_size(least_lines - len(head), len(layout.sample[0]), spare=3)
     frame = _parse(text, layout)
+    _refuse_stray_quotes(frame, layout)
     for place, dtype in frame.dtypes.items():
         if dtype.kind == "O":
             frame[place] = _tidy(frame[place], layout.decimal)
     empty = frame.isna()
     unused = empty.all().to_numpy()
-    frame = _named(frame, layout.header, unused)
+    notes = _notes(layout)
+    frame = _named(frame, layout, unused, notes)
     if empty[np.flatnonzero(~unused)[-1]].any():
         _refuse_short_rows(text, layout, np.flatnonzero(~unused)[-1] + 1)
     if (blank := empty.all(axis=1).to_numpy()).any():
         frame = frame[~blank].reset_index(drop=True) if _unlabelled(frame) else frame[~blank]
     _refuse_second_header(frame)
-    if notes := _notes(layout):
+    if layout.header and counts_levels(frame):
+        frame = frame.iloc[1:].reset_index(drop=True) if _unlabelled(frame) else frame.iloc[1:]
+        notes.append("The row below the header is left out: it holds the numbers of levels.")
+    if notes:
         frame.attrs["notes"] = notes
     return frame
 
@@ -105,11 +114,13 @@ def _tidy(column: pd.Series, decimal: str) -> pd.Series:
     return pd.Series(tidied.array.take(codes), index=column.index)
 
 
-def _named(frame: pd.DataFrame, header: list[str] | None, unused: np.ndarray) -> pd.DataFrame:
+def _named(
+    frame: pd.DataFrame, layout: FileLayout, unused: np.ndarray, notes: list[str]
+) -> pd.DataFrame:
     """Attach the names, drop empty unnamed columns, and make saved row names the index."""
     if unused.all():
         raise ValueError("every value is missing.")
-    if header is None:
+    if (header := layout.header) is None:
         used = np.flatnonzero(~unused)
         frame = frame.iloc[:, used[0] : used[-1] + 1]
         return frame.set_axis(default_names(frame.shape[1]), axis=1)
@@ -118,9 +129,13 @@ def _named(frame: pd.DataFrame, header: list[str] | None, unused: np.ndarray) ->
     places = [place for place, name in enumerate(names) if name or not unused[place]]
     names, first = [names[place] for place in places], frame[places[0]].dropna()
     labels = first.dtype.kind != "f" or (first % 1 == 0).all()
-    # R writes no name, not even an empty one, above its row names.
-    if places[-1] == len(header) and labels and first.is_unique and frame[places[-1]].count() > 1:
+    one_short = places[-1] == len(header) and frame[places[-1]].count() > 1
+    if one_short and labels and _are_row_names(first, names[0], layout.quoted):
         names = ["", *names[:-1]]
+        notes.append(
+            "The header is one name short, so column 1 is taken for row names, as R writes them, "
+            f"and {names[1]!r} names column 2."
+        )
     if not names[0] and labels:
         frame = frame.set_index(places.pop(0)).rename_axis(None)
         names.pop(0)
@@ -130,6 +145,22 @@ def _named(frame: pd.DataFrame, header: list[str] | None, unused: np.ndarray) ->
             "Look for a missing name, a title or second header row, or an unquoted separator."
         )
     return frame[places].set_axis(checked_names(names), axis=1)
+
+
+def _are_row_names(first: pd.Series, name: str, quoted: bool) -> bool:
+    """R writes no name above its row names. But a header may also have lost its last name."""
+    if not first.is_unique or IDENTIFIER_NAME.search(name) or _NAMES_A_ROW.fullmatch(name):
+        return False
+    if first.dtype.kind == "O" or quoted:
+        return True
+    return any(np.array_equal(first, np.arange(len(first)) + start) for start in (0, 1))
+
+
+def _refuse_stray_quotes(frame: pd.DataFrame, layout: FileLayout) -> None:
+    names = dict(enumerate(layout.header or []))
+    shown = frame.rename(columns=lambda place: names.get(place) or place + 1)
+    shown.index = pd.RangeIndex(1, len(frame) + 1, name="data row")
+    refuse_swallowed_rows(shown, layout.separator)
 
 
 def _unlabelled(frame: pd.DataFrame) -> bool:

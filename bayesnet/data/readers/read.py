@@ -15,7 +15,7 @@ import pandas as pd
 
 from bayesnet._utils.safe_files import reading
 from bayesnet.data.covariance import Covariance
-from bayesnet.data.limits import MAX_CELLS, MIN_ROWS, check_size
+from bayesnet.data.limits import MIN_ROWS, check_size
 from bayesnet.data.readers.delimited import read_delimited
 from bayesnet.data.readers.tetrad import holds_covariance, read_covariance
 
@@ -64,18 +64,28 @@ def read_data(
         with opener(file, "rt", encoding="utf-8-sig") as text:
             # A pipe can be read only once.
             stream = text if file.is_file() else io.StringIO(text.read())
-            return _read_text(stream, large=file.stat().st_size > MAX_CELLS)
+            return _read_commented(stream)
 
 
-def _read_text(
-    text: TextIO, large: bool = False, separator: str | None = None
-) -> pd.DataFrame | Covariance:
+def _read_commented(text: TextIO) -> pd.DataFrame | Covariance:
+    """Tetrad allows a comment on any line. Blank lines in their place keep the line numbers."""
+    comments = [line.lstrip().startswith("//") for line in text]
+    text.seek(0)
+    if any(comments):
+        lines = ("\n" if comment else line for comment, line in zip(comments, text, strict=True))
+        text = io.StringIO("".join(lines))
+    data = _read_text(text, len(comments) - sum(comments))
+    if any(comments) and isinstance(data, pd.DataFrame):
+        data.attrs.setdefault("notes", []).append(f"Comment lines skipped: {sum(comments)}.")
+    return data
+
+
+def _read_text(text: TextIO, lines: int, separator: str | None = None) -> pd.DataFrame | Covariance:
     head = list(islice(text, _HEAD))
     if not "".join(head).strip():
         raise ValueError("the file is empty.")
     if holds_covariance(head):
         return read_covariance([*head, *text])
-    lines = len(head) + (sum(1 for _ in text) if large else 0)
     return read_delimited(text, head, lines, separator)
 
 
@@ -91,7 +101,7 @@ def _read_workbook(file: Path, sheet: str | None) -> pd.DataFrame | Covariance:
                 break
     # As text, a sheet gets the same treatment of titles, headers and missing cells as a CSV file.
     text = cells.to_csv(header=False, index=False, lineterminator="\n")
-    data = _read_text(io.StringIO(text), separator=",")
+    data = _read_text(io.StringIO(text), len(cells), ",")
     if len(titles) > 1 and isinstance(data, pd.DataFrame):
         data.attrs.setdefault("notes", []).append(f"Read sheet {title!r}, one of {len(titles)}.")
     return data

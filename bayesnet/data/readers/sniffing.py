@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from bayesnet.data.artefacts import GROUPED_BY_POINTS, refuse_thousands_points
+
 # "none" and "None" are not here: they are common levels.
 MISSING = ("", "*", "?", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-POINT_NUMBER = re.compile(r"[-+]?\d*\.\d[\d.,]*([eE][-+]?\d+)?")
+POINT_NUMBER = re.compile(r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d{1,3}(\.\d{3})+(,\d+)?)")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -26,6 +28,7 @@ class FileLayout:
     start: int  # lines above the first row of data
     header: Row | None
     sample: list[Row]  # the first rows of data
+    quoted: bool  # whether the first of them starts with a quotation mark
 
 
 def is_number(cell: str) -> bool:
@@ -54,13 +57,16 @@ def find_layout(head: list[str], separator: str | None = None) -> FileLayout:
     first = titles + has_header
     if first == len(rows):
         raise ValueError("there is a header but no rows.")
+    for place, cells in enumerate(zip(*rows[first:], strict=False), 1):
+        refuse_thousands_points(str(place), (cell for cell in cells if cell not in MISSING))
     return FileLayout(
         separator=separator,
-        decimal=_decimal(rows[first:], separator),
+        decimal=decimal_mark(rows[first:], separator),
         titles=titles,
         start=numbered[first - 1][0] if first else 0,
         header=rows[titles] if has_header else None,
         sample=rows[first:],
+        quoted=head[numbered[first][0] - 1].lstrip().startswith('"'),
     )
 
 
@@ -107,10 +113,11 @@ def _is_header(row: Row, body: list[Row]) -> bool:
     return set(counting) in ({0}, {1}) or all(fractions)
 
 
-def _decimal(rows: list[Row], separator: str) -> str:
-    """A comma only where it cannot be a thousands separator, or between semicolons."""
+def decimal_mark(rows: list[Row], separator: str) -> str:
+    """A comma where it cannot separate thousands, or between semicolons if points could."""
     cells = {cell for row in rows for cell in row}
     commas = [cell for cell in cells if "," in cell and COMMA_NUMBER.fullmatch(cell)]
-    points = sum("." in cell and POINT_NUMBER.fullmatch(cell) is not None for cell in cells)
+    dotted = [cell for cell in cells if "." in cell and is_number(cell)]
+    points = sum(not GROUPED_BY_POINTS.fullmatch(cell) for cell in dotted)
     certain = any(not _THOUSANDS.fullmatch(cell) for cell in commas)
     return "," if (certain and len(commas) > points) or (separator == ";" and not points) else "."

@@ -1,0 +1,69 @@
+"""Columns of dates, however they are stored or written."""
+
+import re
+
+import pandas as pd
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_YEAR = r"(?:\d{4}|\d\d)"
+_DAY_AND_MONTH = rf"(\d\d?)([-/.])(\d\d?)\2{_YEAR}"
+_SPELLINGS = (
+    _DAY_AND_MONTH,
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])",
+    r"(?:0[1-9]|1[0-2])[-/](?:19|20)\d\d",
+    rf"\d\d?[-./ ]*{_MONTH}[-./, ]*{_YEAR}",
+    rf"{_MONTH}[-./ ]+(?:\d\d?[-,/ ]+)?{_YEAR}",
+)
+_DATE = re.compile(rf"(?:[a-z]+, )?(?:{'|'.join(_SPELLINGS)})(?:[T, ]+\d\d?:\d\d.*)?", re.I)
+_ROWS_JUDGED = 100
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether the column has a type for dates, or most of its first cells read as dates."""
+    if column.dtype.kind not in "OU":
+        return column.dtype.kind == "M"
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return True
+    cells = column.dropna().iloc[:_ROWS_JUDGED].tolist()
+    return sum(bool(_DATE.fullmatch(str(cell).strip())) for cell in cells) > len(cells) / 2
+
+
+def as_dates(name: str, column: pd.Series) -> pd.Series | None:
+    """The column as times in UTC, with NaT for missing cells; None if it does not hold dates.
+
+    Raises
+    ------
+    ValueError
+        If a cell is no date, or nothing says whether the day or the month comes first.
+    """
+    if not holds_dates(column):
+        return None
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    if column.dtype.kind == "M":
+        return pd.to_datetime(column, utc=True)
+    codes, distinct = pd.factorize(column)
+    cells = pd.Series([str(cell).strip() for cell in distinct], dtype=object)
+    # On its own, "Jan-24" would be read as a day of the year 1.
+    spelt = cells.str.replace(r"^([A-Za-z]+)[-./ ]+(\d\d)$", r"1 \1 \2", regex=True)
+    day_first = _day_comes_first(name, cells)
+    dates = pd.to_datetime(spelt, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
+    if len(wrong := cells[dates.isna() | ~cells.map(_DATE.fullmatch).astype(bool)]):
+        raise ValueError(f"Column {name!r} holds dates, but also {wrong.iloc[0]!r}.")
+    return pd.Series(dates.array.take(codes, allow_fill=True), column.index)
+
+
+def _day_comes_first(name: str, cells: pd.Series) -> bool:
+    """Decided once for the column: pandas would turn round only the dates that do not fit."""
+    parts = cells.str.extract(f"^{_DAY_AND_MONTH}").dropna()
+    if parts.empty:
+        return False
+    day_first = bool((parts[0].astype(int) > 12).any() or (parts[1] == ".").all())
+    month_first = bool((parts[2].astype(int) > 12).any())
+    if day_first == month_first or len(parts) < cells.map(_DATE.fullmatch).count():
+        raise ValueError(
+            f"Column {name!r} has dates such as {cells[parts.index[0]]!r}, and does not show "
+            "whether the day or the month comes first. Write them all like 2024-01-31."
+        )
+    return day_first
