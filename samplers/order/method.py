@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet._jit.primitives import new_stream
-from bayesnet._utils.arrays import Floats, Parents
+from bayesnet._utils.arrays import Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.samplers.order.chain import Chain, new_chain
 from bayesnet.samplers.order.conversion import join_parents, split_parents
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.moves.blocks import new_block
-from bayesnet.samplers.order.moves.swaps import Ladder
-from bayesnet.samplers.order.replica import Lookups, Replica, new_scratch
+from bayesnet.samplers.order.replica import Lookups, new_scratch
 from bayesnet.samplers.order.sweep import Plan, run_sweeps
 from bayesnet.samplers.order.table_building import TableBuilder, build_neighbours
-from bayesnet.samplers.order.tables import Neighbours, Tables
-from bayesnet.samplers.order.tuning.candidates import MOST_CANDIDATES, affordable, choose, rank
-from bayesnet.samplers.order.tuning.evidence import Evidence, Matrix, pair_gains
+from bayesnet.samplers.order.tables import Tables
+from bayesnet.samplers.order.tuning.candidates import affordable, choose, rank
+from bayesnet.samplers.order.tuning.evidence import Evidence, pair_gains
 from bayesnet.samplers.order.tuning.focus import largest_block, plan_sweeps, plan_tries, refocus
 from bayesnet.samplers.order.tuning.ladder import (
     default_replicas,
@@ -27,8 +27,8 @@ from bayesnet.samplers.order.tuning.ladder import (
     tune_ladder,
     with_scout,
 )
-from bayesnet.samplers.order.tuning.pace import Pace, pace_of
-from bayesnet.samplers.order.tuning.tallies import new_followed
+from bayesnet.samplers.order.tuning.pace import pace_of
+from bayesnet.samplers.order.tuning.record import Matrix, Ranking, Tuning
 from bayesnet.scores.target import Target
 from bayesnet.search.boss.api import best_parents
 
@@ -37,7 +37,6 @@ class _Built(NamedTuple):
     """What follows from the tuning. It is large, so it is rebuilt and never stored or sent."""
 
     tables: Tables
-    neighbours: Neighbours
     plan: Plan
 
 
@@ -74,58 +73,26 @@ class Order(Method):
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
         # A thorough search tends to one optimum, so all chains but the first get a plain one.
         parents = best_parents(self.target, rng, kicks=0 if chain else None, stop=stop)
-        copies = self.replicas + 1  # the last is the scout
-        shape = copies, self.target.size
-        time = _times_for(parents, rng)
-        trips = {"round_trips": np.zeros(1, np.int64)} if self.replicas > 1 else {}
-        return trips | {
-            "time": np.tile(time if self.births else time / (time.max() + 1), (copies, 1)),
-            "latest": np.zeros(shape),
-            "allowed": np.zeros(shape, np.int64),
-            "part": np.zeros(shape, np.int64),
-            "gain": np.zeros(shape),
-            "extras": np.tile(parents, (copies, 1, 1)),
-            "extra_count": np.tile((parents >= 0).sum(axis=1), (copies, 1)),
-            "replica_at": np.arange(copies),
-            "journey": np.zeros(self.replicas, np.int64),
-            "swaps": np.zeros((2, self.replicas - 1)),
-            "tally": np.zeros((3, self.target.size, MOST_CANDIDATES)),
-            "followed": new_followed(self.target.size),
-            "sweeps": np.zeros(2, np.int64),
-            "stream": new_stream(rng),
-        }
+        return new_chain(parents, self.replicas, self.births, rng).arrays()
 
     def adapt(self, states: list[State], mapper: Mapper) -> None:
-        old = self.tuning or self._first_tuning()
-        graphs = np.full((len(states), *states[0]["extras"].shape), -1, np.int16)
-        for state, parents in zip(states, graphs, strict=True):
-            join_parents(old["candidates"], _chain(state), parents)
-        self.tuning = self._retune(old, states, graphs, mapper)
+        old = Tuning.of(self.tuning) if self.tuning else self._first_tuning()
+        chains = [Chain.of(state) for state in states]
+        graphs = np.full((len(chains), *chains[0].replicas.extras.shape), -1, np.int16)
+        for chain, parents in zip(chains, graphs, strict=True):
+            join_parents(old.candidates, chain.replicas, parents)
+        self.tuning = self._retune(old, chains, graphs, mapper).arrays()
         lookups = self._lookups(self._build(mapper))
-        family = np.empty(self.target.max_parents + 1, np.int16)
-        for state, parents in zip(states, graphs, strict=True):
-            if is_blocked(state):  # its hot replicas start again from the cold one
-                cold, *hot = state["replica_at"][: self.replicas]
-                parents[hot], state["time"][hot] = parents[cold], state["time"][cold]
-                state["journey"].fill(0)
-            split_parents(lookups, self._required, parents, _chain(state), family)
-            for counter in ("swaps", "tally", "followed", "sweeps"):
-                state[counter].fill(0)
+        for chain, parents in zip(chains, graphs, strict=True):
+            self._begin_round(lookups, chain, parents)
 
     def advance(self, state: State, thin: int, draws: Draws) -> None:
         built = self._built or self._build(map)
         run_sweeps(
             self._lookups(built),
-            built.neighbours,
             built.plan,
-            with_scout(self.tuning["betas"]),
-            self.replicas,
-            _chain(state),
-            Ladder(*(state.get(name, np.zeros(1, np.int64)) for name in Ladder._fields)),
-            state["tally"],
-            state["followed"],
-            state["sweeps"],
-            state["stream"],
+            with_scout(Tuning.of(self.tuning).heat.betas),
+            Chain.of(state),
             new_block(self.target.size, len(built.plan.blocks.size_weight) - 1),
             new_scratch(self.target.size, self.target.max_parents),
             thin,
@@ -135,65 +102,70 @@ class Order(Method):
     def statistics(self, states: list[State]) -> dict[str, Any]:
         if self.replicas == 1:
             return {}
-        accepted, tried = np.stack([state["swaps"] for state in states], axis=1)
+        accepted, tried = np.stack([Chain.of(state).ladder.swaps for state in states], axis=1)
         return {
-            "beta": (("replica",), self.tuning["betas"]),
+            "beta": (("replica",), Tuning.of(self.tuning).heat.betas),
             "swap_rate": (("chain", "rung"), accepted / np.maximum(tried, 1)),
         }
 
-    def _retune(self, old: State, states: list[State], graphs: Parents, mapper: Mapper) -> State:
+    def _retune(self, old: Tuning, chains: list[Chain], graphs: Parents, mapper: Mapper) -> Tuning:
         target = self.target
-        evidence = Evidence(target, old, states, graphs, mapper)
+        evidence = Evidence(target, old, chains, graphs, mapper)
         slowness = evidence.slowness()
         with_pairs = evidence.affords_pairs(self._sharing)
         if with_pairs and self._pair_gains is None:
             self._pair_gains = pair_gains(target, mapper)
         cold = evidence.cold(self._pair_gains if with_pairs else None)
-        tuning = rank(target, cold, evidence.hot(), slowness, old) | {"rounds": old["rounds"] + 1}
+        ranking = rank(target, cold, evidence.hot(), slowness, old.ranking)
+        pace = pace_of(old.rounds + 1, self.births, self._budget)
         most = affordable(evidence.sweeps, target.fitted.costliness)
-        pace = self._pace(tuning)
         most = self.most_candidates or min(most, pace.most_candidates)
-        tuning |= choose(tuning, old["candidates"], most, self._sharing) | tune_ladder(old, states)
-        tries = plan_tries(target, old["toggles"], slowness, tuning["candidates"], evidence.held)
-        return tuning | {
-            "held": np.concatenate([evidence.held, [evidence.leads]]),
-            "toggles": tries,  # the name that saved runs use
-            "focus": refocus(old["focus"], old["candidates"], states),
-            "largest_block": np.array(largest_block(target.size, evidence.sweeps, pace)),
-        }
+        candidates, reserves = choose(ranking, old.candidates, most, self._sharing)
+        return Tuning(
+            heat=tune_ladder(old.heat, [chain.ladder for chain in chains]),
+            ranking=ranking,
+            rounds=old.rounds + 1,
+            candidates=candidates,
+            reserves=reserves,
+            held=np.concatenate([evidence.held, [evidence.leads]]),
+            focus=refocus(old.focus, old.candidates, [chain.tallies for chain in chains]),
+            toggles=plan_tries(target, old.toggles, slowness, candidates, evidence.held),
+            largest_block=largest_block(target.size, evidence.sweeps, pace),
+        )
 
-    def _first_tuning(self) -> State:
+    def _first_tuning(self) -> Tuning:
         nodes = self.target.size
-        return first_ladder(self.replicas, nodes) | {
-            "rounds": np.array(0),
-            "candidates": np.full((nodes, MOST_CANDIDATES), -1, np.int16),
-            "focus": np.ones(nodes),
-            "toggles": np.ones(nodes),
-        }
+        no_parents, no_values = np.empty((nodes, 0), np.int16), np.empty((nodes, 0), np.float32)
+        return Tuning(
+            heat=first_ladder(self.replicas, nodes),
+            ranking=Ranking(no_parents, no_values, no_values),
+            rounds=0,
+            candidates=np.full((nodes, DIALS.candidates.most), -1, np.int16),
+            reserves=np.stack([no_parents, no_parents]),
+            held=no_parents[None],
+            focus=np.ones(nodes),
+            toggles=np.ones(nodes),
+            largest_block=0,
+        )
+
+    def _begin_round(self, lookups: Lookups, chain: Chain, parents: Parents) -> None:
+        """Fit the chain, whose replicas hold `parents`, to new tables, and clear its counts."""
+        replicas, ladder = chain.replicas, chain.ladder
+        if is_blocked(ladder):  # its hot replicas start again from the cold one
+            cold, *hot = ladder.replica_at[: self.replicas]
+            parents[hot], replicas.time[hot] = parents[cold], replicas.time[cold]
+            ladder.journey.fill(0)
+        family = np.empty(self.target.max_parents + 1, np.int16)
+        split_parents(lookups, self._required, parents, replicas, family)
+        for counter in (ladder.swaps, *chain.tallies):
+            counter.fill(0)
 
     def _build(self, mapper: Mapper) -> _Built:
-        candidates = self.tuning["candidates"]
-        tables = self._builder.build(candidates, self.tuning["held"], mapper)
-        neighbours = build_neighbours(candidates)
-        plan = plan_sweeps(neighbours, self.tuning, self._pace(self.tuning))
-        self._built = _Built(tables, neighbours, plan)
+        tuning = Tuning.of(self.tuning)
+        tables = self._builder.build(tuning.candidates, tuning.held, mapper)
+        pace = pace_of(tuning.rounds, self.births, self._budget)
+        self._built = _Built(tables, plan_sweeps(build_neighbours(tuning.candidates), tuning, pace))
         return self._built
-
-    def _pace(self, tuning: State) -> Pace:
-        return pace_of(tuning, self.births, self._budget)
 
     def _lookups(self, built: _Built) -> Lookups:
         return Lookups(built.tables, self.target.scorer(), self._required_count, self.births)
-
-
-def _chain(state: State) -> Replica:
-    return Replica(*(state[name] for name in Replica._fields))
-
-
-def _times_for(parents: Parents, rng: np.random.Generator) -> Floats:
-    """Birth times for a DAG, by passing them down one generation at a time."""
-    delay = rng.exponential(size=len(parents))
-    time = np.append(delay, 0.0)  # padding points at the last entry
-    while not np.array_equal(later := time[parents].max(axis=1) + delay, time[:-1]):
-        time[:-1] = later
-    return time[:-1]

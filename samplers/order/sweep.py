@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from bayesnet._jit.compiling import inline, kernel
 from bayesnet._jit.primitives import Stream
-from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet._utils.arrays import Floats, Parents
+from bayesnet.samplers.order.chain import Chain
 from bayesnet.samplers.order.moves.blocks import Block, BlockPlan, resample_blocks
 from bayesnet.samplers.order.moves.covered import reverse_covered
 from bayesnet.samplers.order.moves.edges import update_edges
@@ -12,7 +13,7 @@ from bayesnet.samplers.order.moves.extras import update_extras
 from bayesnet.samplers.order.moves.pairs import resample_pairs
 from bayesnet.samplers.order.moves.relocation import relocate_all
 from bayesnet.samplers.order.moves.shuffles import shuffle_order
-from bayesnet.samplers.order.moves.swaps import Ladder, swap_replicas
+from bayesnet.samplers.order.moves.swaps import swap_replicas
 from bayesnet.samplers.order.moves.table_parts import redraw_parts
 from bayesnet.samplers.order.moves.times import draw_births, draw_gaps
 from bayesnet.samplers.order.replica import (
@@ -24,17 +25,24 @@ from bayesnet.samplers.order.replica import (
     replica_of,
 )
 from bayesnet.samplers.order.tables import Neighbours
-from bayesnet.samplers.order.tuning.tallies import count_parents, follow_extras, try_reserves
-
-# The hot replicas are watched, and the scout runs, in a round's first heated sweeps, then in a few.
-_ALWAYS_WATCHED, _THEN_EVERY = 200, 4
+from bayesnet.samplers.order.tuning.tallies import (
+    ALL,
+    COLD,
+    HOT,
+    WATCHED,
+    count_parents,
+    follow_extras,
+    is_watched,
+    try_reserves,
+)
 
 
 class Plan(NamedTuple):
     """Where and how often a round tries its moves."""
 
+    neighbours: Neighbours
     blocks: BlockPlan
-    pair_chances: Floats  # by entry of `Neighbours`
+    pair_chances: Floats  # by entry of `neighbours`
     reserves: Parents  # a cold and a hot list for each node
     tries: Floats  # births and deaths of extras, by node
     heated_every: int
@@ -43,16 +51,9 @@ class Plan(NamedTuple):
 @kernel
 def run_sweeps(
     lookups: Lookups,
-    neighbours: Neighbours,
     plan: Plan,
     betas: Floats,
-    rungs: int,
-    chain: Replica,
-    ladder: Ladder,
-    tally: Floats,
-    followed: Ints,
-    sweeps: Ints,
-    stream: Stream,
+    chain: Chain,
     block: Block,
     scratch: Scratch,
     thin: int,
@@ -60,57 +61,102 @@ def run_sweeps(
     log_score: Floats,
     acceptance: Floats,
 ) -> None:
-    """Make `thin` sweeps before each draw.
-
-    The first `rungs` of `betas` are the ladder; any other is the scout. `tally` is for the cold
-    candidates, the hot candidates and the hot reserves. `sweeps` counts all sweeps, and those that
-    were watched.
-    """
-    reserves, tries = plan.reserves, plan.tries
+    """Make `thin` sweeps before each draw. `betas` are the ladder's, then perhaps the scout's."""
+    ladder, tallies, stream = chain.ladder, chain.tallies, chain.stream
+    rungs = len(ladder.journey)
     for draw in range(len(log_score)):
         moved = tried = 0
         for _ in range(thin):
-            turn, rest = divmod(sweeps[0], plan.heated_every)
+            turn, rest = divmod(tallies.sweeps[ALL], plan.heated_every)
             heated = rest == 0
-            watched = heated and (turn < _ALWAYS_WATCHED or turn % _THEN_EVERY == 0)
+            watched = heated and is_watched(turn)
             for rung in range(len(betas) if watched else rungs if heated else 1):
-                replica, beta = replica_of(chain, ladder.replica_at[rung]), betas[rung]
-                hot = min(rung, 1)
-                timed = rung > 0 or not lookups.births
-                update_extras(lookups, reserves[hot], tries, replica, beta, timed, scratch, stream)
-                if not hot:
-                    update_edges(lookups, replica, scratch, stream)
+                replica, beta, hot = _on_rung(chain, rung), betas[rung], rung > 0
+                timed = hot or not lookups.births
+                _move_extras(lookups, plan, replica, beta, hot, timed, scratch, stream)
                 if timed:
-                    if not lookups.births:
-                        shuffle_order(lookups, replica, beta, scratch, stream)
-                    draw_gaps(lookups.tables, replica, lookups.births, scratch, stream)
+                    _move_times(lookups, replica, beta, scratch, stream)
                 else:
-                    resample_blocks(
-                        lookups, neighbours, plan.blocks, replica, block, scratch, stream
-                    )
-                    changes, visits = resample_pairs(
-                        lookups, neighbours, plan.pair_chances, replica, scratch, stream
-                    )
+                    changes, visits = _move_graph(lookups, plan, replica, block, scratch, stream)
                     moved, tried = moved + changes, tried + visits
-                    reverse_covered(lookups, neighbours, replica, scratch, stream)
-                    draw_births(lookups.tables, replica, scratch, stream)
                 if timed or heated:
-                    changes = relocate_all(lookups, neighbours, replica, beta, scratch, stream)
+                    changes = _move_order(lookups, plan, replica, beta, scratch, stream)
                     if not hot:
-                        moved, tried = moved + changes, tried + len(tries)
-                    redraw_parts(lookups, replica, beta, scratch, stream)
+                        moved, tried = moved + changes, tried + len(replica.time)
                 if watched or not hot:
-                    count_parents(replica, tally[hot])
+                    count_parents(replica, tallies.tally[HOT if hot else COLD])
                 if watched and rung == len(betas) - 1:
-                    family = scratch.family
-                    try_reserves(lookups, reserves[1], replica, sweeps[1], tally[2], family, stream)
-            follow_extras(replica_of(chain, ladder.replica_at[0]), sweeps[0], followed)
-            for parity in range(2 if heated and rungs > 1 else 0):
-                swap_replicas(lookups.tables, chain, ladder, betas[:rungs], parity, stream)
-            sweeps[0] += 1
-            sweeps[1] += watched
-        log_score[draw] = _record(lookups, replica_of(chain, ladder.replica_at[0]), parents[draw])
+                    try_reserves(lookups, plan.reserves[HOT], replica, tallies, scratch, stream)
+            _end_sweep(lookups, chain, betas[:rungs], heated, watched)
+        log_score[draw] = _record(lookups, _on_rung(chain, 0), parents[draw])
         acceptance[draw] = moved / max(tried, 1)
+
+
+@inline
+def _on_rung(chain: Chain, rung: int) -> Replica:
+    return replica_of(chain.replicas, chain.ladder.replica_at[rung])
+
+
+@inline
+def _move_extras(
+    lookups: Lookups,
+    plan: Plan,
+    replica: Replica,
+    beta: float,
+    hot: bool,
+    timed: bool,
+    scratch: Scratch,
+    stream: Stream,
+) -> None:
+    """The moves for what the tables cannot propose."""
+    reserves = plan.reserves[HOT if hot else COLD]
+    update_extras(lookups, reserves, plan.tries, replica, beta, timed, scratch, stream)
+    if not hot:
+        update_edges(lookups, replica, scratch, stream)
+
+
+@inline
+def _move_times(
+    lookups: Lookups, replica: Replica, beta: float, scratch: Scratch, stream: Stream
+) -> None:
+    """The moves of all times at once, in a replica whose target depends on their order."""
+    if not lookups.births:
+        shuffle_order(lookups, replica, beta, scratch, stream)
+    draw_gaps(lookups.tables, replica, lookups.births, scratch, stream)
+
+
+@inline
+def _move_graph(
+    lookups: Lookups, plan: Plan, replica: Replica, block: Block, scratch: Scratch, stream: Stream
+) -> tuple[int, int]:
+    """The moves that ignore the times, then new times. Returns the pairs' changes and visits."""
+    neighbours = plan.neighbours
+    resample_blocks(lookups, neighbours, plan.blocks, replica, block, scratch, stream)
+    counts = resample_pairs(lookups, neighbours, plan.pair_chances, replica, scratch, stream)
+    reverse_covered(lookups, neighbours, replica, scratch, stream)
+    draw_births(lookups.tables, replica, scratch, stream)
+    return counts
+
+
+@inline
+def _move_order(
+    lookups: Lookups, plan: Plan, replica: Replica, beta: float, scratch: Scratch, stream: Stream
+) -> int:
+    """Relocate the nodes, redraw their table parts, and return how many moved."""
+    moved = relocate_all(lookups, plan.neighbours, replica, beta, scratch, stream)
+    redraw_parts(lookups, replica, beta, scratch, stream)
+    return moved
+
+
+@inline
+def _end_sweep(lookups: Lookups, chain: Chain, betas: Floats, heated: bool, watched: bool) -> None:
+    """Note the cold replica's extras, swap after a heated sweep, and count the sweep."""
+    sweeps = chain.tallies.sweeps
+    follow_extras(_on_rung(chain, 0), sweeps[ALL], chain.tallies.followed)
+    for parity in range(2 if heated and len(betas) > 1 else 0):
+        swap_replicas(lookups.tables, chain.replicas, chain.ladder, betas, parity, chain.stream)
+    sweeps[ALL] += 1
+    sweeps[WATCHED] += watched
 
 
 @inline

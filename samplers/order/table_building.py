@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet._utils.parallel import Mapper
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.tables import BAND, Neighbours, Tables, add_subsets
 from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.target import Target
 
-# Sets that lose this many nats to a subset of theirs are not scored; the gain makes up for it.
-_PRUNE = 12.0
+_CANDIDATES = DIALS.candidates
 _SUMMED = ("weight", "exact", "partial", "total")
 
 
@@ -73,12 +73,12 @@ class TableBuilder:
 
     def _weigh(self, node: int, candidates: Parents) -> tuple[Floats, Flags]:
         target = self._target
-        weight, exact = target.pruned_weights(node, candidates, _PRUNE)
+        weight, exact = target.pruned_weights(node, candidates, _CANDIDATES.prune)
         # A set that is ruled out alone may be possible with extras, so it needs a finite guess.
         room = target.max_parents - np.count_nonzero(target.required[:, node])
         holes = np.flatnonzero((weight == -np.inf) & (_sizes(len(candidates)) < room))
         if len(holes):
-            weight[holes] = weight[0] - _PRUNE / 2 * _sizes(len(candidates))[holes]
+            weight[holes] = weight[0] - _CANDIDATES.hole_loss * _sizes(len(candidates))[holes]
             exact[holes] = False
         return weight, exact
 

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from bayesnet._jit.compiling import inline, kernel
 from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.replica import has
 from bayesnet.samplers.shared.survey import mark_descendants
 from bayesnet.scores.engine.scorer import Scorer, log_family
 
-DEPTH = 3
-_FIRM = 6.0  # nats: a parent worth more than this stays in every set that is tried
+_SEARCH = DIALS.search
 
 
 @kernel
@@ -22,9 +22,10 @@ def search_pairs(
     """Raise `gains[node]` to the most that each variable useless alone adds with another such."""
     for node in nodes:
         plain, count = log_family(scorer, node, family, 0), 0
+        useful = plain + _SEARCH.useless_gain
         for other in range(len(gains)):
             family[0], useless[count] = other, other
-            count += other != node and log_family(scorer, node, family, 1) < plain - 1.0
+            count += other != node and log_family(scorer, node, family, 1) < useful
         for first in range(count):
             for second in range(first):
                 family[0], family[1] = useless[first], useless[second]
@@ -48,7 +49,7 @@ def search_families(
     peak: Floats,
     family: Parents,
 ) -> None:
-    """Add up to `DEPTH` non-descendants to each node's firm parents in the graph `parents`.
+    """Add a non-descendant on each level to each node's firm parents in the graph `parents`.
 
     `chance[node]` rises to about the probability of the best set found with each variable, and the
     best set of all goes over the padding in `leads[node]`.
@@ -65,7 +66,7 @@ def search_families(
         best = log_family(scorer, node, family, firm)
         for other in range(len(peak)):
             peak[other] = -math.inf
-        for level in range(min(DEPTH, parents.shape[1] - firm)):
+        for level in range(min(len(beam), parents.shape[1] - firm)):
             size, worst, kept = firm + level, 0, beam_scores[level]
             for place in range(len(kept)):
                 kept[place] = -math.inf
@@ -85,11 +86,12 @@ def search_families(
                             leads[node, slot] = family[slot]
                     for member in family[firm : size + 1]:
                         peak[member] = max(peak[member], score)
-                    if score > kept[worst] and level < DEPTH - 1:
+                    if score > kept[worst] and level < len(beam) - 1:
                         worst = _keep(beam[level], kept, worst, family[firm : size + 1], score)
         for other in range(len(peak)):
-            if peak[other] > best - 10.0:
-                chance[node, other] = max(chance[node, other], math.exp(peak[other] - best) / 2)
+            if peak[other] > best - _SEARCH.beam_reach:
+                share = _SEARCH.beam_chance * math.exp(peak[other] - best)
+                chance[node, other] = max(chance[node, other], share)
 
 
 @inline
@@ -100,7 +102,7 @@ def _firm_parents(scorer: Scorer, node: int, parents: Parents, count: int, famil
     for slot in range(count - 1, -1, -1):
         family[slot], family[count - 1] = family[count - 1], family[slot]
         loss = log_family(scorer, node, family, count) - log_family(scorer, node, family, count - 1)
-        count -= loss < _FIRM
+        count -= loss < _SEARCH.firm_gain
     return count
 
 

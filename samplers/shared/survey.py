@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from bayesnet._jit.compiling import inline, kernel
 from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.replica import has
 from bayesnet.scores.engine.scorer import Scorer, log_family
 
-# A descendant that adds less than this is no near relative, and may be a parent in other graphs.
-_WEAK = -4.0
-_LEAST_TOLL = 0.1
+_SURVEY = DIALS.survey
 
 
 @kernel
@@ -43,15 +42,16 @@ def survey(
                 family[size] = parents[node, slot]
                 size += slot != left_out
             plain = log_family(scorer, node, family, size)
+            reduced = plain > -math.inf and (size < count or count == 0)
             for other in range(len(scores)):
                 family[size], scores[other] = other, -math.inf
                 if other != node and not has(parents[node], count, other):
                     scores[other] = log_family(scorer, node, family, size + 1)
                 gain = scores[other] - plain
-                if gain > -1.0 and plain > -math.inf and (size < count or count == 0):
-                    level = _promise_of(gain) * (0.6 if toll[other] else 1.0)
+                if gain > _SURVEY.least_promising and reduced:
+                    level = _promise_of(gain) * (_SURVEY.descendant_promise if toll[other] else 1.0)
                     promise[node, other] = max(promise[node, other], level)
-                if not gain < _WEAK:
+                if not gain < _SURVEY.weak_gain:
                     scores[other] -= toll[other]
             if left_out < count:
                 family[size] = parents[node, left_out]
@@ -82,7 +82,7 @@ def mark_descendants(
             family[count] = node
             loss = log_family(scorer, other, family, count + 1)
             loss -= log_family(scorer, other, family, count)
-            toll[other] = max(toll[other], loss, _LEAST_TOLL)
+            toll[other] = max(toll[other], loss, _SURVEY.least_toll)
         if other == node:
             toll[other], own = math.inf, count
     return own
@@ -96,15 +96,17 @@ def _add_shares(scores: Floats, plain: float, weight: float, chance: NDArray[np.
         top = max(top, score)
     total = math.exp(plain - top)
     for other in range(len(scores)):
-        scores[other] = math.exp(scores[other] - top) if scores[other] > top - 20.0 else 0.0
+        counts = scores[other] > top + _SURVEY.negligible_gain
+        scores[other] = math.exp(scores[other] - top) if counts else 0.0
         total += scores[other]
     for other in range(len(scores)):
         chance[other] += weight / total * scores[other]
 
 
 def promise_of(gain: Any) -> Any:
-    """From 0 for a variable that loses one nat, towards 1."""
-    return 1.0 - 9.0 / (np.maximum(gain, -1.0) + 10.0)
+    """From 0 for a variable that loses a little, towards 1."""
+    half, least = _SURVEY.half_promise, _SURVEY.least_promising
+    return 1.0 - half / (np.maximum(gain, least) + (half - least))
 
 
 _promise_of = inline(promise_of)

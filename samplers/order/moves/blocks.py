@@ -19,12 +19,15 @@ from bayesnet._jit.primitives import (
     uniform,
 )
 from bayesnet._utils.arrays import Floats, Ints
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.moves.times import list_ancestors
 from bayesnet.samplers.order.replica import Lookups, Replica, Scratch, gain_of, list_parents
 from bayesnet.samplers.order.tables import Neighbours, Tables, draw_part, log_total
 
 _IMPOSSIBLE = -1e300  # finite, so that differences are never NaN
-_PINNED_SHARE = 0.3
+_MOVES = DIALS.moves
+_ROUGH_LOG_TWO = 0.693
+_LOG_SUM_REACH = 5.5  # beyond this gap, the log of a sum of two is taken as that of the larger
 
 
 class BlockPlan(NamedTuple):
@@ -92,7 +95,8 @@ def resample_blocks(
         _sum_orders(lookups.tables, block, size)
         current = _IMPOSSIBLE
         # The sums are the costly part for a large block, so it makes several proposals from them.
-        for attempt in range(min(3 + (1 << size) // 128, 32)):
+        proposals = _MOVES.least_proposals + (1 << size) // _MOVES.sums_per_proposal
+        for attempt in range(min(proposals, _MOVES.most_proposals)):
             weight = _weigh_order(lookups, replica, block, size, min(attempt, 1), scratch, stream)
             if attempt == 0:
                 current = weight
@@ -196,7 +200,7 @@ def _describe_block(
     """Reduce acyclicity of the whole graph to constraints among the members."""
     tables, behind = lookups.tables, scratch.ints[3]
     # A new table part often clashes with extras, and one clash would reject the whole block.
-    pin = uniform(stream) < _PINNED_SHARE
+    pin = uniform(stream) < _MOVES.pinned_share
     for member in range(size):
         node = block.node[member]
         block.part[0, member], block.gain[0, member] = replica.part[node], replica.gain[node]
@@ -247,9 +251,9 @@ def _sum_orders(tables: Tables, block: Block, size: int) -> None:
             if block.needs[member] & unplaced == 0:
                 usable = _usable(block, size, member, unplaced)
                 term = base + log_total(tables, block.node[member], usable)
-                near = max(1.0 - abs(term - rest[unplaced]) * (1 / 5.5), 0.0)
+                near = max(1.0 - abs(term - rest[unplaced]) * (1 / _LOG_SUM_REACH), 0.0)
                 near *= near
-                rest[unplaced] = max(term, rest[unplaced]) + 0.693 * near * near
+                rest[unplaced] = max(term, rest[unplaced]) + _ROUGH_LOG_TWO * near * near
 
 
 @inline
@@ -309,7 +313,8 @@ def _fill_shares(tables: Tables, block: Block, size: int, unplaced: int) -> floa
         others &= others - 1
         level = log_total(tables, block.node[member], _usable(block, size, member, unplaced))
         level += block.rest[unplaced & ~(1 << member)] - block.rest[unplaced]
-        share = rough_exp(max(level, -30.0)) if block.needs[member] & unplaced == 0 else 0.0
+        ready = block.needs[member] & unplaced == 0
+        share = rough_exp(max(level, _MOVES.log_block_floor)) if ready else 0.0
         block.level[member], block.share[member] = level, share
         total += share
     return total

@@ -6,6 +6,7 @@ are marginalised here, so the move is for beta = 1 and the times must be redrawn
 
 from bayesnet._jit.compiling import inline, routine
 from bayesnet._jit.primitives import Stream, accept, below
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.replica import (
     Lookups,
     Replica,
@@ -17,7 +18,7 @@ from bayesnet.samplers.order.replica import (
 from bayesnet.samplers.order.tables import Neighbours
 from bayesnet.scores.engine.cache import extend, locate
 
-_MOST_PASSES = 8
+_MOVES = DIALS.moves
 
 
 @routine
@@ -40,7 +41,7 @@ def reverse_covered(
         for entry in range(neighbours.start[node], neighbours.start[node + 1]):
             owners[edges], entries[edges] = node, entry
             edges += _is_listed(neighbours, replica, node, entry)
-    for _ in range(1 + below(stream, _MOST_PASSES)):
+    for _ in range(1 + below(stream, _MOVES.most_passes)):
         for edge in range(edges):
             node, entry = owners[edge], entries[edge]
             other = neighbours.node[entry]

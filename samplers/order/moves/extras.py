@@ -11,6 +11,7 @@ from bayesnet._jit.primitives import (
     uniform,
 )
 from bayesnet._utils.arrays import Floats, Parents
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.moves.times import is_ancestor
 from bayesnet.samplers.order.replica import (
     Lookups,
@@ -23,9 +24,7 @@ from bayesnet.samplers.order.replica import (
 )
 from bayesnet.samplers.order.tables import Tables, candidate_bit
 
-# Shares of the proposals. Parents that help only together cannot come or go one at a time.
-_RESERVE_SHARE, _EXCHANGE_SHARE, _DOUBLE_SHARE = 0.6, 0.25, 0.25
-_DEATH_SHARE = 0.7  # where there are enough extras
+_MOVES = DIALS.moves
 
 
 @routine
@@ -112,8 +111,10 @@ def _propose(
     Restoring `extra_count` undoes it.
     """
     part, count = replica.part[node], replica.extra_count[node]
-    optional, moved = count - lookups.required_count[node], 1 + (uniform(stream) < _DOUBLE_SHARE)
-    birth = optional < moved or uniform(stream) > _DEATH_SHARE
+    optional = count - lookups.required_count[node]
+    # Parents that help only together cannot come or go one at a time.
+    moved = 1 + (uniform(stream) < _MOVES.double_share)
+    birth = optional < moved or uniform(stream) > _MOVES.death_share
     if birth:
         if not _add_extras(lookups.tables, reserves, replica, node, moved, stream):
             return part, 0.0
@@ -124,7 +125,7 @@ def _propose(
         reserves, node, replica.extras[node, count : count + moved], optional
     )
     factor = 1 / factor if birth else factor
-    if uniform(stream) > _EXCHANGE_SHARE:
+    if uniform(stream) > _MOVES.exchange_share:
         return part, factor
     choices, opposite = (part, allowed & ~part) if birth else (allowed & ~part, part)
     factor *= bit_count(choices) / (bit_count(opposite) + 1)
@@ -135,7 +136,7 @@ def _propose(
 def _add_extras(
     tables: Tables, reserves: Parents, replica: Replica, node: int, moved: int, stream: Stream
 ) -> bool:
-    from_reserves = uniform(stream) < _RESERVE_SHARE
+    from_reserves = uniform(stream) < _MOVES.reserve_share
     for count in range(replica.extra_count[node], replica.extra_count[node] + moved):
         parent = below(stream, reserves.shape[1] if from_reserves else len(reserves))
         parent = int(reserves[node, parent]) if from_reserves else parent
@@ -163,12 +164,12 @@ def _remove_extras(replica: Replica, node: int, optional: int, moved: int, strea
 def _birth_over_death(reserves: Parents, node: int, parents: Parents, optional: int) -> float:
     """The chance of adding `parents` to make `optional` extras, over that of removing them."""
     nodes, width = reserves.shape
-    from_any, from_reserves = 1 - _RESERVE_SHARE, _RESERVE_SHARE
+    from_any, from_reserves = 1 - _MOVES.reserve_share, _MOVES.reserve_share
     for turn in range(len(parents)):
         listed = 0
         for place in range(width):
             listed += reserves[node, place] == parents[turn]
         from_any *= (optional - turn) / nodes
         from_reserves *= (optional - turn) * listed / width
-    birth_share = 1.0 if optional < 2 * len(parents) else 1 - _DEATH_SHARE
-    return (from_any + from_reserves) * birth_share / _DEATH_SHARE
+    birth_share = 1.0 if optional < 2 * len(parents) else 1 - _MOVES.death_share
+    return (from_any + from_reserves) * birth_share / _MOVES.death_share

@@ -5,6 +5,7 @@ import math
 from bayesnet._jit.compiling import inline, routine
 from bayesnet._jit.primitives import Stream, accept, accept_scaled, exponential, rough_exp, uniform
 from bayesnet._utils.arrays import Floats, Ints
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.replica import (
     Lookups,
     Replica,
@@ -15,9 +16,7 @@ from bayesnet.samplers.order.replica import (
 )
 from bayesnet.samplers.order.tables import Neighbours, Tables, draw_part, log_total
 
-# A weight rounded to zero would make the move irreversible, so weights have a floor.
-_LOG_FLOOR = -14.0
-_LONGEST = 2.0  # a birth is rarely later than this after the last parent's
+_MOVES = DIALS.moves
 
 
 @routine
@@ -189,13 +188,14 @@ def _choose_interval(
 
 @inline
 def _height(level: float, top: float, beta: float) -> float:
-    return rough_exp(max(beta * (level - top), _LOG_FLOOR))
+    """There is a floor, as a weight rounded to zero would make the move irreversible."""
+    return rough_exp(max(beta * (level - top), _MOVES.log_interval_floor))
 
 
 @inline
 def _length(cuts: Floats, interval: int) -> float:
     length = cuts[interval + 1] - cuts[interval]
-    return 1.0 if length == math.inf else min(length, _LONGEST)
+    return 1.0 if length == math.inf else min(length, _MOVES.longest_interval)
 
 
 @inline
@@ -204,7 +204,7 @@ def _log_density(cuts: Floats, interval: int, time: float) -> float:
     length = cuts[interval + 1] - cuts[interval]
     if length == math.inf:
         return cuts[interval] - time
-    return math.log(_LONGEST / length) if length > _LONGEST else 0.0
+    return math.log(_MOVES.longest_interval / length) if length > _MOVES.longest_interval else 0.0
 
 
 @inline

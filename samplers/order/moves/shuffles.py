@@ -4,6 +4,7 @@ import math
 
 from bayesnet._jit.compiling import routine
 from bayesnet._jit.primitives import Stream, accept, below, uniform
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.replica import (
     Lookups,
     Replica,
@@ -14,7 +15,7 @@ from bayesnet.samplers.order.replica import (
 )
 from bayesnet.samplers.order.tables import draw_part, log_total
 
-_CUT_SHARE = 0.25
+_MOVES = DIALS.moves
 
 
 @routine
@@ -28,7 +29,7 @@ def shuffle_order(
     tables, nodes = lookups.tables, len(replica.time)
     time, gain = scratch.floats[0], scratch.floats[1]
     allowed, part = scratch.ints[0], scratch.ints[1]
-    turn = uniform(stream) if uniform(stream) < _CUT_SHARE else 0.0
+    turn = uniform(stream) if uniform(stream) < _MOVES.cut_share else 0.0
     for node in range(nodes):
         time[node] = replica.time[node] + turn
         time[node] -= math.floor(time[node])

@@ -4,24 +4,19 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayesnet._utils.arrays import Floats, Ints, Parents
 from bayesnet._utils.parallel import Mapper
-from bayesnet.samplers.method import State
+from bayesnet.samplers.order.chain import Chain
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.tuning.ladder import with_scout
-from bayesnet.samplers.order.tuning.tallies import followed_sums
-from bayesnet.samplers.shared.joint_parents import DEPTH, search_families, search_pairs
+from bayesnet.samplers.order.tuning.record import Matrix, Tuning
+from bayesnet.samplers.order.tuning.tallies import COLD, HOT, HOT_RESERVES, followed_sums
+from bayesnet.samplers.shared.joint_parents import search_families, search_pairs
 from bayesnet.samplers.shared.survey import promise_of, survey
 from bayesnet.scores.target import Target
 
-Matrix = NDArray[np.float32]  # [node, possible parent]
-
-_MOST_IN_ONE_TASK, _LEAST_TASKS = 60, 8
-# The beam stops widening once it holds every pair, or a level costs this many scores in all.
-_BEAM_SCORES, _LEAST_WIDEST = 400_000, 48
-_MOST_SEARCHED = 500  # variables: the search for pairs takes seconds there, and cannot be stopped
-_PAIR_CHANCE = 0.02  # the most that a good pair earns: enough to make both members reserves
+_SURVEY, _SEARCH = DIALS.survey, DIALS.search
 
 
 class Findings(NamedTuple):
@@ -35,30 +30,29 @@ class Evidence:
     """Surveys cost a score for every pair of nodes, so they grow with the round's length."""
 
     def __init__(
-        self, target: Target, tuning: State, states: list[State], graphs: Parents, mapper: Mapper
+        self, target: Target, tuning: Tuning, chains: list[Chain], graphs: Parents, mapper: Mapper
     ) -> None:
         self._target, self._tuning, self._mapper = target, tuning, mapper
-        self._states, self._graphs = states, graphs
-        self._round = int(tuning["rounds"])
-        self._tally = np.sum([state["tally"] for state in states], axis=0)
-        self.sweeps, self._watched = np.sum([state["sweeps"] for state in states], axis=0).tolist()
+        self._chains, self._graphs = chains, graphs
+        self._tally = np.sum([x.tallies.tally for x in chains], axis=0)
+        self.sweeps, self._watched = np.sum([x.tallies.sweeps for x in chains], axis=0).tolist()
         self.held, self._times = self._replicas(slice(1))
         self.leads = np.full_like(self.held[0], -1)  # good families that `cold` came across
 
     def affords_pairs(self, sharing: int) -> bool:
         """Whether to score every pair of parents of every node, in each of `sharing` samplers."""
         size, costliness = self._target.size, self._target.fitted.costliness
-        brief = size**3 * costliness * sharing <= _MOST_SEARCHED**3
+        brief = size**3 * costliness * sharing <= _SEARCH.most_paired**3
         return bool(brief and size**4 < (self.sweeps / costliness**0.5) ** 3)
 
     def cold(self, gains: Matrix | None) -> Findings:
         """The findings at beta = 1."""
         found = self._survey(self.held, self._times)
-        _raise_to(found.chance, self._tuning["candidates"], self._tally[0] / max(self.sweeps, 1))
+        _raise_to(found.chance, self._tuning.candidates, self._tally[COLD] / max(self.sweeps, 1))
         self._search_families(found.chance)
         if gains is not None:
             np.maximum(found.promise, promise_of(gains), out=found.promise)
-            chance = _PAIR_CHANCE * np.exp(np.minimum(gains + 3, 0))
+            chance = _SEARCH.pair_chance * np.exp(np.minimum(gains - _SEARCH.good_pair, 0))
             np.maximum(found.chance, chance, out=found.chance)
         return found
 
@@ -66,54 +60,56 @@ class Evidence:
         """The findings in the heated replicas, once they have run."""
         if not self._watched:
             return None
-        heated = len(with_scout(self._tuning["betas"])) - 1
+        heated = len(with_scout(self._tuning.heat.betas)) - 1
         found = self._survey(*self._replicas(slice(1, 1 + heated)))
-        candidates, reserves = self._tally[1:] / self._watched
-        _raise_to(found.chance, self._tuning["candidates"], candidates / heated)
-        _raise_to(found.chance, self._tuning["reserves"][1], reserves)
+        candidates, reserves = self._tally[[HOT, HOT_RESERVES]] / self._watched
+        _raise_to(found.chance, self._tuning.candidates, candidates / heated)
+        _raise_to(found.chance, self._tuning.reserves[HOT], reserves)
         return found
 
     def slowness(self) -> Matrix:
         """For each extra parent at beta = 1, its frequency times half the length of its spells."""
         nodes = self._target.size
         slowness = np.zeros((nodes, nodes), np.float32)
-        parents, sums = followed_sums(np.array([state["followed"] for state in self._states]))
+        parents, sums = followed_sums(np.array([x.tallies.followed for x in self._chains]))
         shares = (sums / max(self.sweeps, 1)).astype(np.float32)
         np.add.at(slowness, (np.arange(nodes)[:, None], parents), shares)
         return slowness
 
     def _replicas(self, rungs: slice) -> tuple[Parents, Floats]:
         """The graphs and the times of all chains' replicas on `rungs`."""
-        at = np.array([state["replica_at"][rungs] for state in self._states])
+        at = np.array([x.ladder.replica_at[rungs] for x in self._chains])
         chains = np.repeat(np.arange(len(at)), at.shape[1])
-        times = np.array([state["time"] for state in self._states])
+        times = np.array([x.replicas.time for x in self._chains])
         return self._graphs[chains, at.ravel()], times[chains, at.ravel()]
 
     def _survey(self, graphs: Parents, times: Floats) -> Findings:
         target, size = self._target, self._target.size
-        repeats = int(min(max((self.sweeps / 2 + 80) / size, 1), len(graphs)))
+        paid = (self.sweeps + _SURVEY.spare_sweeps) / _SURVEY.sweeps_per_node / size
+        repeats = int(min(max(paid, 1), len(graphs)))
         found = Findings(*np.zeros((2, size, size), np.float32))
         orders = np.argsort(times, axis=1)
 
         def visit(task: int, nodes: Ints) -> None:
             scorer, space = target.scorer(), _space(target)
             for repeat in range(repeats):
-                index = (task + self._round + repeat * len(graphs) // repeats) % len(graphs)
+                index = (task + self._tuning.rounds + repeat * len(graphs) // repeats) % len(graphs)
                 survey(scorer, graphs[index], orders[index], nodes, 1 / repeats, *found, *space)
 
         _share_nodes(visit, size, self._mapper)
         return found
 
     def _search_families(self, chance: Matrix) -> None:
-        target = self._target
-        widest = min(target.size**2 / 2, max(_BEAM_SCORES / target.size**2, _LEAST_WIDEST))
-        width = min(2 * (self.sweeps - 40) / target.size, widest)
-        width = int(width / target.fitted.costliness)
+        target, depth = self._target, _SEARCH.beam_depth
+        widest = max(_SEARCH.beam_scores / target.size**2, _SEARCH.least_widest_beam)
+        paid = _SEARCH.beam_growth * (self.sweeps - _SEARCH.beam_after) / target.size
+        every_pair = target.size**2 / 2
+        width = int(min(paid, widest, every_pair) / target.fitted.costliness)
 
         def visit(task: int, nodes: Ints) -> None:
-            index = (task + self._round) % len(self.held)
+            index = (task + self._tuning.rounds) % len(self.held)
             graph, order = self.held[index], np.argsort(self._times[index])
-            beam = np.empty((DEPTH, width, DEPTH), np.int16), np.empty((DEPTH, width))
+            beam = np.empty((depth, width, depth), np.int16), np.empty((depth, width))
             search_families(
                 target.passing_scorer(),
                 graph,
@@ -143,7 +139,8 @@ def pair_gains(target: Target, mapper: Mapper) -> Matrix:
 
 def _share_nodes(visit: Callable[[int, Ints], None], size: int, mapper: Mapper) -> None:
     """Call `visit` with a task's number and its nodes. Threads then never write to one row."""
-    tasks = 1 if size <= _MOST_IN_ONE_TASK else max(size // _MOST_IN_ONE_TASK, _LEAST_TASKS)
+    most = _SURVEY.most_in_one_task
+    tasks = 1 if size <= most else max(size // most, _SURVEY.least_tasks)
     list(mapper(lambda task: visit(task, np.arange(task, size, tasks)), range(tasks)))
 
 

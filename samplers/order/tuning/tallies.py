@@ -1,19 +1,51 @@
 """Counting, as the chains run, how often candidates, reserves and extras are wanted as parents."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet._jit.compiling import routine
+from bayesnet._jit.compiling import inline, routine
 from bayesnet._jit.primitives import Stream, below, lowest_bit
 from bayesnet._utils.arrays import Floats, Ints, Parents
-from bayesnet.samplers.order.replica import Lookups, Replica, family_weight, has, list_parents
+from bayesnet.samplers.order.dials import DIALS
+from bayesnet.samplers.order.replica import (
+    Lookups,
+    Replica,
+    Scratch,
+    family_weight,
+    has,
+    list_parents,
+)
 from bayesnet.scores.engine.scorer import log_family
 
-_STRIDE = 4  # reserves cost a score each, so a sweep looks at those of every fourth node
+_TALLIES = DIALS.tallies
+COLD, HOT, HOT_RESERVES = range(3)
+ALL, WATCHED = range(2)
 _PARENT, _FIRST, _LAST, _SUM = range(4)
-_PLACES = 6
-_GAP = 8  # sweeps for which an extra may be away, as when replicas swap, within one spell
+
+
+class Tallies(NamedTuple):
+    """What one chain has counted in the current round."""
+
+    tally: Floats  # (COLD, HOT or HOT_RESERVES, node, place in its list)
+    followed: Ints  # see `follow_extras`
+    sweeps: Ints  # ALL, and those that were WATCHED
+
+
+def new_tallies(nodes: int) -> Tallies:
+    """Nothing counted yet."""
+    return Tallies(
+        tally=np.zeros((3, nodes, DIALS.candidates.most)),
+        followed=np.zeros((nodes, _TALLIES.followed_extras, 4), np.int64),
+        sweeps=np.zeros(2, np.int64),
+    )
+
+
+@inline
+def is_watched(turn: int) -> bool:
+    """Whether a round's heated sweep of this number counts the hot replicas and runs the scout."""
+    return turn < _TALLIES.always_watched or turn % _TALLIES.then_watched_every == 0
 
 
 @routine
@@ -31,13 +63,13 @@ def try_reserves(
     lookups: Lookups,
     reserves: Parents,
     replica: Replica,
-    sweep: int,
-    tally: Floats,
-    family: Parents,
+    tallies: Tallies,
+    scratch: Scratch,
     stream: Stream,
 ) -> None:
-    """Add to `tally[node, place]` the chance that a reserve would join the node's parents."""
-    for node in range(sweep % _STRIDE, len(tally), _STRIDE):
+    """Tally, for some of the nodes, the chance that each reserve would join their parents."""
+    tally, family, stride = tallies.tally[HOT_RESERVES], scratch.family, _TALLIES.reserve_stride
+    for node in range(tallies.sweeps[WATCHED] % stride, len(tally), stride):
         count = list_parents(lookups.tables, replica, node, replica.part[node], family)
         current = family_weight(lookups.tables, replica, node)
         if count == replica.extras.shape[1]:  # at the limit, it must take another's place
@@ -51,8 +83,8 @@ def try_reserves(
             gain = (
                 math.inf if held else log_family(lookups.scorer, node, family, count + 1) - current
             )
-            if gain > -8.0:
-                tally[node, place] += _STRIDE / (1.0 + math.exp(-gain))
+            if gain > _TALLIES.least_reserve_gain:
+                tally[node, place] += stride / (1.0 + math.exp(-gain))
 
 
 @routine
@@ -74,15 +106,10 @@ def follow_extras(replica: Replica, sweep: int, followed: Ints) -> None:
             record = records[place]
             if record[_PARENT] != parent:
                 record[_PARENT], record[_FIRST], record[_SUM] = parent, sweep, 0
-            elif record[_LAST] < sweep - _GAP:
+            elif record[_LAST] < sweep - _TALLIES.longest_absence:
                 record[_FIRST] = sweep
             record[_LAST] = sweep
             record[_SUM] += sweep - record[_FIRST] + 1
-
-
-def new_followed(nodes: int) -> Ints:
-    """Empty records for `follow_extras`."""
-    return np.zeros((nodes, _PLACES, 4), np.int64)
 
 
 def followed_sums(followed: Ints) -> tuple[Ints, Ints]:

@@ -28,7 +28,8 @@ MOVES = ("extras", "edges", "blocks", "pairs", "covered", "relocation")
 
 
 @kernel
-def apply_move(move, lookups, neighbours, plan, chain, block, scratch, stream):
+def apply_move(move, lookups, plan, chain, block, scratch, stream):
+    neighbours = plan.neighbours
     for index in range(len(chain.time)):
         replica = replica_of(chain, index)
         for _ in range(REPEATS):
@@ -71,7 +72,7 @@ def test_each_move_keeps_the_posterior(name, candidates):
     data, options = posteriors(SIZE)[name]
     target, rng = target_of(data, transform=False, **options), np.random.default_rng(2)
     posterior, method = enumerate_posterior(target), tuned(target, candidates, rng)
-    _, neighbours, plan = method._built
+    plan = method._built.plan
     lookups, shape = method._lookups(method._built), (DRAWS, SIZE)
     for number, move in enumerate(MOVES):
         before, parents = exact_draws(target, posterior, rng)
@@ -80,7 +81,7 @@ def test_each_move_keeps_the_posterior(name, candidates):
         chain = Replica(time, latest, allowed, part, gain, parents.copy(), count)
         split_parents(lookups, parent_lists(target.required), parents, chain, np.empty(9, np.int16))
         space = new_block(SIZE, SIZE), new_scratch(SIZE, target.max_parents)
-        apply_move(number, lookups, neighbours, plan, chain, *space, new_stream(rng))
+        apply_move(number, lookups, plan, chain, *space, new_stream(rng))
         parents.fill(-1)
         join_parents(method.tuning["candidates"], chain, parents)
         after = dag_numbers(parents, posterior)

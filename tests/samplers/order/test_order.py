@@ -10,15 +10,19 @@ from scipy import special, stats
 import bayesnet as bn
 from bayesnet._jit.compiling import kernel
 from bayesnet._jit.primitives import new_stream, rough_exp, uniform
+from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.method import Order
+from bayesnet.samplers.order.moves.swaps import Ladder
 from bayesnet.samplers.order.table_building import TableBuilder
 from bayesnet.samplers.order.tables import draw_part
 from bayesnet.samplers.order.tuning.candidates import affordable, choose
-from bayesnet.samplers.order.tuning.ladder import HOTTEST, first_ladder, respace, tune_ladder
+from bayesnet.samplers.order.tuning.ladder import first_ladder, respace, tune_ladder
+from bayesnet.samplers.order.tuning.record import Ranking
 from bayesnet.samplers.run.schedule import planned_rounds
 from tests.support.sampling import new_draws, target_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+HOTTEST = DIALS.ladder.hottest
 
 
 @kernel
@@ -159,14 +163,10 @@ def test_the_rough_exponential_is_within_four_percent():
 
 def test_tables_stay_within_their_memory_bound():
     nodes = 3000
-    ranking = {
-        "ranked": np.tile(np.arange(40, dtype=np.int16), (nodes, 1)),
-        "relevance": np.ones((nodes, 40), np.float32),
-        "chance": np.ones((nodes, 40), np.float32),
-    }
-    sizes = (choose(ranking, np.full((nodes, 18), -1, np.int16), 18, 1)["candidates"] >= 0).sum(
-        axis=1
-    )
+    ones = np.ones((nodes, 40), np.float32)
+    ranking = Ranking(np.tile(np.arange(40, dtype=np.int16), (nodes, 1)), ones, ones)
+    candidates, _ = choose(ranking, np.full((nodes, 18), -1, np.int16), 18, 1)
+    sizes = (candidates >= 0).sum(axis=1)
     assert 2**22 < (2**sizes).sum() <= 2**23
 
 
@@ -193,9 +193,9 @@ def test_a_fixed_budget_is_kept():
 
 
 def test_a_ladder_that_is_blocked_twice_running_is_shortened():
-    free = {"swaps": np.array([[50.0, 50.0], [100, 100]]), "round_trips": np.array([9])}
-    stuck = {"swaps": np.array([[50.0, 0.0], [100, 100]]), "round_trips": np.array([0])}
+    free = Ladder(None, None, swaps=np.array([[50.0, 50.0], [100, 100]]), round_trips=[9])
+    stuck = Ladder(None, None, swaps=np.array([[50.0, 0.0], [100, 100]]), round_trips=[0])
     ladder = tune_ladder(first_ladder(3, 4), [free, stuck])
-    assert ladder["hottest"] == HOTTEST
-    assert tune_ladder(ladder, [free, free])["hottest"] == HOTTEST
-    assert tune_ladder(ladder, [free, stuck])["betas"][-1] > 3 * HOTTEST
+    assert ladder.hottest == HOTTEST
+    assert tune_ladder(ladder, [free, free]).hottest == HOTTEST
+    assert tune_ladder(ladder, [free, stuck]).betas[-1] > 3 * HOTTEST
