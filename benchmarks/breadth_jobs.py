@@ -62,9 +62,9 @@ def scores(given: Inputs) -> Jobs:
     """Scores"""
     data, search = given.data, partial(bn.boss, kicks=0)
     mixed = data.assign(**{name: pd.qcut(data[name], 3) for name in given.names[::2]})
-    tables = {"BDeu": given.codes, "DiscreteBIC": given.codes, "MixedBIC": mixed}
-    for name in ("BGe", "BIC", "PoissonPrior", "ZhangShen", *tables):
-        yield f"`{name}`", partial(search, tables.get(name, data), getattr(bn, name)())
+    tables = {bn.BDeu: given.codes, bn.DiscreteBIC: given.codes, bn.MixedBIC: mixed}
+    for score in (bn.BGe, bn.BIC, bn.PoissonPrior, bn.ZhangShen, *tables):
+        yield f"`{score.__name__}`", partial(search, tables.get(score, data), score())
     gains = (len(data) * data.corr() ** 2 - 20).to_dict()
     custom = bn.CustomScore(lambda name, parents: sum(gains[name][x] for x in parents))
     yield "`CustomScore` with `EdgePenalty`", partial(search, data, custom, prior=bn.EdgePenalty())
@@ -84,8 +84,13 @@ def methods(given: Inputs) -> Jobs:
     few = given.data.iloc[:, :_EXACT_VARIABLES]
     yield '`method="exact"`', partial(sample, few, method="exact")
     yield from _calls("exact_edge_probabilities log_marginal_likelihood", few, cores=1)
-    ordered = "exact_markov_blanket_probabilities sample_given_order"
-    yield from _calls(ordered, given.data, given.names, max_parents=2, cores=1)
+    yield from _calls(
+        "exact_markov_blanket_probabilities sample_given_order",
+        given.data,
+        given.names,
+        max_parents=2,
+        cores=1,
+    )
 
 
 def features(given: Inputs) -> Jobs:

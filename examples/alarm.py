@@ -47,7 +47,7 @@ def study(rows: int, limits: dict, axes: Any) -> list[dict]:
     truth, found = features_of(dag, list(data)), []
     for colour, (name, options) in zip(("C1", "C0"), METHODS.items(), strict=True):
         start = time.process_time()
-        idata = bn.sample(data, **(options | limits), seed=1, cores=1, progress=False)
+        idata = bn.sample(data, "bdeu", **(options | limits), seed=1, cores=1, progress=False)
         row = {"rows": rows, "method": name, "CPU s": round(time.process_time() - start, 1)}
         scores = idata["posterior"]["log_score"].to_pandas().T
         axes[0].plot(scores.rolling(25, min_periods=1).mean().values, colour, linewidth=0.6)
@@ -64,7 +64,7 @@ def study(rows: int, limits: dict, axes: Any) -> list[dict]:
             ax.plot(*np.transpose(curve), colour)
             row[f"{feature} FP, FN"] = mistakes(chance, truth[feature], 0.5)
         found.append(row)
-    best = features_of(bn.boss(data, prior="fair"), list(data))
+    best = features_of(bn.boss(data, "bdeu", prior="fair"), list(data))
     single = {f"{name} FP, FN": mistakes(best[name], truth[name], 0.5) for name in FEATURES}
     for ax, feature, point in zip(axes[2:], FEATURES, single.values(), strict=True):
         ax.plot(*point, "k*", label="BOSS's DAG")

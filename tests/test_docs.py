@@ -1,11 +1,16 @@
-"""Every Python block of the README and the manual runs, and every link leads somewhere."""
+"""The examples of the README, the manual and the docstrings run, and the links lead somewhere."""
 
+import doctest
+import importlib
 import re
 
 import matplotlib.pyplot as plt
+import networkx as nx
 import pytest
 
+import bayesnet as bn
 from tests.support.runs import ROOT
+from tests.support.sources import modules
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -21,6 +26,33 @@ def test_python_blocks_run_from_top_to_bottom(page, tmp_path, monkeypatch):
             lines_before = "\n" * text.count("\n", 0, block.start(2))
             exec(compile(lines_before + block[2], page, "exec"), names)
     plt.close("all")
+
+
+class StatedOutput(doctest.OutputChecker):
+    """An example that shows no output only has to run."""
+
+    def check_output(self, want, got, optionflags):
+        return not want or super().check_output(want, got, optionflags)
+
+
+@pytest.fixture(scope="module")
+def given():
+    """What a docstring's example may use without making it, beside its module's own names."""
+    data = bn.example_data()
+    return {"bn": bn, "nx": nx, "data": data, "idata": bn.sample(data, seed=1, progress=False)}
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, file in modules().items() if ">>> " in file.read_text("utf-8")]
+)
+def test_docstring_examples_run_and_print_what_they_show(name, given, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(StatedOutput(), False, doctest.NORMALIZE_WHITESPACE)
+    for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=given):
+        runner.run(test)
+    plt.close("all")
+    assert runner.tries > 0
+    assert runner.failures == 0
 
 
 @each_page

@@ -31,7 +31,12 @@ def test_rows_follow_the_tables_of_the_network():
 def test_alarm(quick):
     table = alarm.main(quick)
     assert table["method"].tolist() == ["structure", "order", "BOSS"]
-    assert all(missed < 65 for _, missed in table["Markov FP, FN"])
+    # Of 666 pairs, 65 are in each other's Markov blankets. On 100 rows about half can be found.
+    for false, missed in table["Markov FP, FN"]:
+        assert missed < 40
+        assert false < 20
+    gaps = table.set_index("method")["score gap"]
+    assert gaps["order"] < gaps["structure"] / 5  # the study's finding: only orders mix
 
 
 def test_averaging(quick):

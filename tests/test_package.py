@@ -8,7 +8,9 @@ import pytest
 
 import bayesnet as bn
 from tests.support.runs import ROOT
+from tests.support.sources import modules
 
+PUBLIC = set(bn.__all__)
 # What each folder may import, beside `_jit` and `_utils`.
 BELOW = {
     "_jit": (),
@@ -39,31 +41,67 @@ def test_a_public_name_exists_and_is_documented(name):
     assert getattr(bn, name).__doc__
 
 
-def test_every_public_name_is_tested_in_the_manual_and_timed():
-    def words(*patterns):
-        files = (file for pattern in patterns for file in ROOT.glob(pattern))
-        return {word for file in files for word in re.findall(r"\w+", file.read_text("utf-8"))}
+def texts(*patterns):
+    return [file.read_text("utf-8") for pattern in patterns for file in ROOT.glob(pattern)]
 
-    assert set(bn.__all__) - words("tests/**/*.py") == set()
-    assert set(bn.__all__) - words("docs/*.md") == set()
-    untimed = set(bn.__all__) - words("benchmarks/breadth_jobs.py")
-    assert {name for name in untimed if not name.endswith("Warning")} == set()
+
+def names_used(code):
+    """The names that `code` takes from the package, or lists for the benchmarks' `_calls`."""
+    for node in ast.walk(ast.parse(code)):
+        match node:
+            case ast.Attribute(ast.Name("bn"), name):
+                yield name
+            case ast.ImportFrom(module, aliases) if module.startswith("bayesnet"):
+                yield from (alias.name for alias in aliases)  # the linter sees that they are used
+            case ast.Call(ast.Name("_calls"), [ast.Constant(names), *_]):
+                yield from names.split()
+
+
+def test_a_mention_is_not_a_use():
+    code = 'sample = df.sample(1)  # bn.check\nbn.load("save")\n_calls("pc boss", "report")'
+    assert set(names_used(code)) == {"load", "pc", "boss"}
+
+
+def test_every_public_name_is_used_by_a_test():
+    assert PUBLIC - {name for x in texts("tests/**/*.py") for name in names_used(x)} == set()
+
+
+def test_every_public_name_is_timed():
+    timed = {name for x in texts("benchmarks/breadth_jobs.py") for name in names_used(x)}
+    made_by_others = {name for name in PUBLIC if name.endswith("Warning")}
+    assert PUBLIC - timed - made_by_others == set()
+
+
+def test_the_manual_shows_every_public_name_and_no_other():
+    manual = "".join(texts("README.md", "docs/*.md"))
+    called = set(re.findall(r"\bbn\.([a-zA-Z]\w*)", manual)) - {"fit"}  # bnlearn's bn.fit
+    assert called - PUBLIC == set()
+    assert PUBLIC - called - set(re.findall(r"`(\w+)[`(]", manual)) == set()
+
+
+@pytest.fixture(scope="module")
+def imports():
+    """For each module, the modules of the package that it imports, inside functions too."""
+    files, found = modules(), {}
+    for module, file in files.items():
+        named = set()
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                named |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{file} has a relative import"
+                named |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        found[module] = named & set(files)
+    return found
 
 
 @pytest.mark.parametrize("layer", BELOW)
-def test_imports_point_downwards(layer):
-    folder = ROOT / layer if layer in ("samplers", "diagnostics") else ROOT / "bayesnet" / layer
-    files = list(folder.rglob("*.py"))
-    assert files
-    for file in files:
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not getattr(node, "level", 0), f"{file} has a relative import"
-                for alias in node.names:
-                    path = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                    if path[0] == "bayesnet":
-                        used = set(path[1:2]) & set(BELOW) - {"_jit", "_utils"}
-                        assert used <= {layer, *BELOW[layer]}, f"{file} imports {'.'.join(path)}"
+def test_imports_point_downwards(imports, layer):
+    inside = [module for module in imports if module.startswith(f"bayesnet.{layer}.")]
+    assert inside
+    banned = set(BELOW) - {layer, "_jit", "_utils", *BELOW[layer]}
+    for module in inside:
+        assert [x for x in imports[module] if banned & set(x.split(".")[1:2])] == [], module
 
 
 def test_every_source_file_is_packaged():

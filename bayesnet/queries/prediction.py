@@ -68,6 +68,8 @@ def predictive_log_likelihood(
 
     Examples
     --------
+    >>> train, test = data[:150], data[150:]
+    >>> idata = bn.sample(train, seed=1)
     >>> averaged = bn.predictive_log_likelihood(idata, train, test)
     >>> single = bn.predictive_log_likelihood(bn.boss(train), train, test)
     >>> (averaged - single).agg(["mean", "sem"])

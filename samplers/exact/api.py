@@ -143,7 +143,7 @@ def log_marginal_likelihood(
 
     Examples
     --------
-    >>> bn.log_marginal_likelihood(data, order=["a", "b", "c"]) - bn.log_marginal_likelihood(data)
+    >>> bn.log_marginal_likelihood(data, order=list(data)) - bn.log_marginal_likelihood(data)
     """
     problem = _problem(data, score, prior, max_parents, seed, options)
     order = _once(order)

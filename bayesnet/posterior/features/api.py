@@ -56,7 +56,7 @@ def edge_probabilities(idata: Result) -> xr.DataArray:
 
     Examples
     --------
-    >>> edge = bn.edge_probabilities(idata).sel(source="a", target="b")
+    >>> edge = bn.edge_probabilities(idata).sel(source="salt", target="blood_pressure")
     >>> float(edge), float(edge.mcse)
     """
     return _relation(Sample.of(idata), "edge", EDGE)
@@ -270,7 +270,7 @@ def probability(idata: Result, predicate: Callable[[Any], object]) -> Estimate:
 
     Examples
     --------
-    >>> bn.probability(idata, lambda g: g.in_degree("a") == 0)
+    >>> bn.probability(idata, lambda g: g.in_degree("age") == 0)
     """
     sample = Sample.of(idata)
     return sample.mean([_truth(predicate(dag)) for dag in Dags(sample.names, sample.parents)])
