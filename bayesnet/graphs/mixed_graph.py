@@ -181,7 +181,7 @@ class MixedGraph:
     def _repr_svg_(self) -> str | None:
         from bayesnet.graphs.drawing.svg import notebook_svg
 
-        ordered = self.reordered(self.names[k] for k in name_order(self.names))
+        ordered = self.reordered(by_name(self.names))
         return notebook_svg(ordered.names, ordered.marks)
 
 
@@ -234,6 +234,12 @@ def name_order(names: Sequence[str]) -> list[int]:
         return ranked, names[position]
 
     return sorted(range(len(names)), key=key)
+
+
+def by_name(names: Iterable[str]) -> list[str]:
+    """The names themselves, in `name_order`."""
+    listed = list(names)
+    return [listed[position] for position in name_order(listed)]
 
 
 def _split_edge(text: str) -> tuple[str, str, str]:

@@ -1,6 +1,6 @@
-"""What PC and Bfci start from: checked data, a fitted test and the knowledge, in name order.
+"""What PC and Bfci start from: checked data, a fitted test and the knowledge.
 
-Numbering the variables by name keeps the order of the columns out of every result.
+The variables are numbered by `data_order`, which keeps their names and order out of every result.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,9 +18,9 @@ from bayesnet._utils.option_names import option
 from bayesnet._utils.terminal import say, watched
 from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.ordering import data_order
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.graphs.marks import Marks
-from bayesnet.graphs.mixed_graph import name_order
 from bayesnet.scores.base import Score
 from bayesnet.scores.registry import choose_score, load_data
 from bayesnet.search.independence.fitted import FittedTest
@@ -70,7 +70,8 @@ class Study:
 
     def in_columns(self, matrix: Marks | Flags) -> Any:
         """A square matrix, back in the order of the user's columns."""
-        order = np.argsort(name_order(self.column_names))
+        numbers = {name: number for number, name in enumerate(self.names)}
+        order = [numbers[name] for name in self.column_names]
         return matrix[np.ix_(order, order)]
 
     @contextmanager
@@ -117,11 +118,11 @@ def load_study(
         masks = known.masks(test.names)
         return Study(test.column_names, None, None, test, repr(test), known, *masks, ())
     dataset, score = read_for_search(data, score, test, **reading)
-    column_names, dataset = dataset.names, dataset.reordered(name_order(dataset.names))
+    column_names, dataset = dataset.names, dataset.reordered(data_order(dataset))
     test = _chosen_test(test, alpha, dataset, score)
-    fitted = test if isinstance(test, SeparationOracle) else test.fit(dataset)
-    if unshared := set(fitted.names) ^ set(dataset.names):
-        raise ValueError(f"The data and the oracle must share {sorted(unshared)}.")
+    fitted = (
+        test.numbered(dataset.names) if isinstance(test, SeparationOracle) else test.fit(dataset)
+    )
     choices = (f"Independence test: {test!r}.",)
     masks = known.masks(dataset.names)
     return Study(column_names, dataset, score, fitted, repr(test), known, *masks, choices)

@@ -12,7 +12,7 @@ from bayesnet._utils.clock import Clock, OutOfTime
 from bayesnet._utils.name_lists import listing
 from bayesnet.graphs.ancestry import edge_pairs, neighbour_sets
 from bayesnet.graphs.equivalence import meek_closure
-from bayesnet.graphs.mixed_graph import MixedGraph
+from bayesnet.graphs.mixed_graph import MixedGraph, by_name
 from bayesnet.graphs.trails import reach
 from bayesnet.search.independence.fitted import Sepset
 from bayesnet.search.inputs import DEFAULT_ALPHA, Study, load_study
@@ -43,7 +43,7 @@ class PcResult(MixedGraph):
         """The witness: the variables given which x and y were found independent, or None."""
         if self.index(x) == self.index(y) or not self._separated[self.index(x), self.index(y)]:
             return None
-        return list(self._sepsets.get(frozenset((str(x), str(y))), ()))
+        return by_name(self._sepsets.get(frozenset((str(x), str(y))), ()))
 
 
 def pc(
@@ -106,7 +106,7 @@ def pc(
         data, None, test, alpha, knowledge,
         categorical=categorical, weights=weights, missing=missing, transform=transform,
     )  # fmt: skip
-    skeleton = _Skeleton(study, SepsetSearch(study.test, depth, True, clock))
+    skeleton = _Skeleton(study, SepsetSearch(study.test, depth, False, clock))
     with study.progress(progress, clock) as show:
         skeleton.thin(show)
     edges, dropped = _orient(skeleton, study)
@@ -115,7 +115,8 @@ def pc(
         cautions.append(f"PC reached its time_limit of {time_limit:g} s: some edges are untested.")
     if study.probabilities is not None:
         cautions.append("PC has no use for the edge probabilities in the knowledge.")
-    if pairs := [f"{study.names[a]} and {study.names[b]}" for a, b in edge_pairs(np.triu(dropped))]:
+    ends = (by_name(study.names[end] for end in pair) for pair in edge_pairs(np.triu(dropped)))
+    if pairs := by_name(map(" and ".join, ends)):
         cautions.append(
             f"The knowledge allows no edge between {listing(pairs)}, but nothing separates them. "
             "They may be confounded, which bfci can show and PC cannot."

@@ -26,8 +26,8 @@ def checked_limit(name: str, limit: int | None) -> int | None:
 class SepsetSearch:
     """Tries subsets under one test, depth and clock, and remembers what it has tried."""
 
-    def __init__(self, test: FittedTest, depth: int | None, strongest: bool, clock: Clock) -> None:
-        self.test, self.depth, self.strongest, self.clock = test, depth, strongest, clock
+    def __init__(self, test: FittedTest, depth: int | None, any_size: bool, clock: Clock) -> None:
+        self.test, self.depth, self.any_size, self.clock = test, depth, any_size, clock
         self.deepest = test.deepest if depth is None else min(depth, test.deepest)
         self._hubs: set[int] = set()
         self._known: dict[tuple[object, ...], Sepset | None] = {}
@@ -51,7 +51,7 @@ class SepsetSearch:
         deepest: int | None = None,
         fixed: Sequence[int] = (),
     ) -> Sepset | None:
-        """The first sepset of any size, or the strongest."""
+        """The strongest sepset of the smallest size that has one or, if `any_size`, of all."""
         members = frozenset(pool)
         barren = [] if fixed else self._barren.setdefault((min(x, y), max(x, y)), [])
         if any(members <= tried for tried in barren):
@@ -93,14 +93,14 @@ class SepsetSearch:
             if not self._affordable(x, len(useful), size):
                 break
             best = stronger(best, self._scan(x, y, useful, size, fixed))
-            if best and not self.strongest:
+            if best and not self.any_size:
                 break
         return best
 
     def _scan(
         self, x: int, y: int, pool: Sequence[int], size: int, fixed: Sequence[int]
     ) -> Sepset | None:
-        return self.test.scan(min(x, y), max(x, y), pool, size, self.strongest, self.clock, fixed)
+        return self.test.scan(min(x, y), max(x, y), pool, size, self.clock, fixed)
 
     def _affordable(self, x: int, candidates: int, size: int) -> bool:
         if self.depth is None and math.comb(candidates, min(size, candidates // 2)) > MOST_SUBSETS:

@@ -103,7 +103,7 @@ def test_no_single_change_of_a_parent_helps(score):
 def test_scores_as_well_as_the_truth(score):
     kind = "discrete" if score.columns == "categories" else "gaussian"
     data, truth = bn.simulate(40, 2000, kind=kind, mean_degree=3, seed=2)
-    dag, fitted = bn.boss(data, score), score.fit(data)
+    dag, fitted = bn.boss(data, score, restarts=4), score.fit(data)
     assert dag.graph["score"] == pytest.approx(sum(fitted.local(v, dag.pred[v]) for v in dag))
     assert dag.graph["score"] > sum(fitted.local(v, truth.pred[v]) for v in truth) - 1e-5
 
@@ -253,7 +253,7 @@ def test_bes_reduces_a_complete_graph_to_the_true_class():
         population = bn.Covariance(mixing.T @ mixing, 10**7, list(truth))
         target = build_target(bn.BIC().fit(population), prior="uniform")
         complete = padded(target, list(itertools.combinations(target.names, 2)))
-        edges = edge_matrix(backward_search(target, complete, lambda: False))
+        edges = edge_matrix(backward_search(target, complete, [*range(target.size)], lambda: False))
         assert bn.cpdag(MixedGraph.from_directed(target.names, edges)) == bn.cpdag(truth)
 
 
@@ -263,7 +263,10 @@ def test_bes_keeps_required_edges():
     required[2, 3] = True
     target = build_target(bn.BIC(2).fit(data), prior="uniform", required=required)
     complete = padded(target, list(itertools.combinations("abcd", 2)))
-    assert (edge_matrix(backward_search(target, complete, lambda: False)) == required).all()
+    assert (
+        edge_matrix(backward_search(target, complete, [*range(target.size)], lambda: False))
+        == required
+    ).all()
 
 
 @pytest.mark.parametrize(

@@ -57,14 +57,13 @@ def test_a_table_too_sparse_to_test_is_not_called_independent():
 
 
 @pytest.mark.parametrize("test", [bn.FisherZ(0.2), bn.PoissonBICTest()])
-@pytest.mark.parametrize("strongest", [False, True])
-def test_the_compiled_scan_finds_what_single_tests_find(data, test, strongest, monkeypatch):
+def test_the_compiled_scan_finds_what_single_tests_find(data, test, monkeypatch):
     monkeypatch.setattr(fitted_tests, "_SUBSETS_PER_CALL", 3)
     fitted, hits = test.fit(data), 0
     for x, y in list(combinations(range(9), 2))[::3]:
         others = [node for node in range(9) if node not in (x, y)]
         for fixed, size in [(0, 1), (0, 3), (2, 1), (1, 3), (0, 7)]:
-            arguments = x, y, others[fixed:], size, strongest, Clock(), others[:fixed]
+            arguments = x, y, others[fixed:], size, Clock(), others[:fixed]
             quick, plain = fitted.scan(*arguments), FittedTest.scan(fitted, *arguments)
             assert (quick and quick.nodes) == (plain and plain.nodes)
             assert quick is None or quick.strength == pytest.approx(plain.strength)

@@ -27,7 +27,7 @@ _NUMBERS = {
     ),
 }
 _SWITCHES = {
-    "--max-p": ("use_max_p", True, "take the strongest sepset, not the first"),
+    "--max-p": ("use_max_p", True, "take the strongest sepset, not the smallest"),
     "--no-possible-dsep": ("use_possible_dsep", False, "seek sepsets among neighbours only"),
     "--no-gating": ("do_legality_gating", False, "remove every separable edge, then repair"),
     "--incomplete-rules": ("complete_rule_set_used", False, "orient by R1 to R4 only"),

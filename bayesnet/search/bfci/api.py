@@ -61,7 +61,7 @@ def bfci(
 
     The search starts from the PAG of BOSS's DAG, and removes an edge if a test separates its ends
     and the graph that remains is a legal PAG. The result depends on the data, the options and
-    `seed` alone: not on the order of the columns or on the number of threads.
+    `seed` alone: not on the names or order of the columns, or on the number of threads.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ def bfci(
         The largest conditioning set. By default 4 in the Possible-D-SEP pass, and otherwise no
         limit, except at a variable with more than 20 neighbours, which is reported.
     use_max_p : bool
-        Take the strongest sepset on each side of an edge, not the first.
+        Take the strongest sepset of any size, not the strongest of the smallest size.
     use_possible_dsep : bool
         Also seek sepsets beyond the neighbours.
     max_possible_dsep_path_length : int, optional

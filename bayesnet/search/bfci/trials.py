@@ -7,9 +7,11 @@ from bayesnet._utils.terminal import say
 from bayesnet.graphs.ancestral.certificate import certify
 from bayesnet.graphs.ancestral.orientation import pag_of_mag
 from bayesnet.graphs.marks import Marks
+from bayesnet.graphs.mixed_graph import by_name
 from bayesnet.scores.ancestral.ricf import Districts, FitError, MagLikelihood
 from bayesnet.search.bfci.options import BfciOptions
 from bayesnet.search.bfci.orient import Deletions, Orienter, Pair
+from bayesnet.search.independence.fitted import Sepset
 
 
 class Removal(NamedTuple):
@@ -103,8 +105,7 @@ class Trials:
         deleted = self.state.deleted
         pag, mag, joined = self.orienter.repaired(deleted)
         for pair in joined:
-            sepset = self._named({pair: deleted[pair]}) if pair in deleted else None
-            edges = sepset or {(self.names[pair[0]], self.names[pair[1]]): ()}
+            edges = self._named({pair: deleted.get(pair) or Sepset((), 0.0)})
             self._log(Removal("repair", edges, "restored", "without it there is no legal PAG"))
         kept = {pair: sepset for pair, sepset in deleted.items() if pair not in joined}
         self.state = State(kept, pag, *self.orienter.annotated(pag), self._fit(mag))
@@ -154,11 +155,11 @@ class Trials:
         return outcome == "accepted"
 
     def _named(self, edges: Deletions) -> dict[tuple[str, str], tuple[str, ...]]:
-        names = self.names
-        return {
-            (names[x], names[y]): tuple(names[node] for node in sepset.nodes)
-            for (x, y), sepset in edges.items()
-        }
+        named = {}
+        for pair, sepset in edges.items():
+            x, y = by_name(self.names[end] for end in pair)
+            named[x, y] = tuple(by_name(self.names[node] for node in sepset.nodes))
+        return named
 
     def _log(self, removal: Removal) -> None:
         self.removals.append(removal)

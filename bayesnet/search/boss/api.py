@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,8 @@ from bayesnet._utils.arrays import Ints, Parents
 from bayesnet._utils.parallel import available_cores
 from bayesnet._utils.validation import check_count
 from bayesnet.data.imputation.augmentation import impute
+from bayesnet.data.ordering import data_order
 from bayesnet.graphs.knowledge import as_knowledge
-from bayesnet.graphs.mixed_graph import name_order
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets
 from bayesnet.search.boss.bes import backward_search, graph_weight
@@ -58,8 +58,8 @@ def boss(
 ) -> ScoredDag:
     """Search for the DAG with the best score.
 
-    The result depends on the data, the options and `seed` alone: not on the order of the columns
-    or on the number of cores. Notes on how the data were read go to standard error.
+    The result depends on the data, the options and `seed` alone: not on the names or order of the
+    columns, or on the number of cores. Notes on how the data were read go to standard error.
 
     Parameters
     ----------
@@ -123,17 +123,18 @@ def boss(
     )
     rng = np.random.default_rng(seed or 0)
     copies = [dataset]
-    if dataset.incomplete:  # in name order, so that imputations do not depend on the columns' order
-        copies = impute(dataset.reordered(name_order(dataset.names)), _IMPUTATIONS, rng)
+    if dataset.incomplete:
+        copies = impute(dataset, _IMPUTATIONS, rng)
     masks = as_knowledge(knowledge).masks(copies[0].names)
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
+    order = data_order(dataset)
     found = [
-        best_parents(target, rng, restarts=restarts, kicks=kicks, bes=bes, cores=cores)
+        best_parents(target, rng, order, restarts=restarts, kicks=kicks, bes=bes, cores=cores)
         for target in targets
     ]
     means = [fmean(graph_weight(target, graph) for target in targets) for graph in found]
     best = _first_best(means)
-    dag = scored_dag(dataset.names, copies[0].names, found[best])
+    dag = scored_dag(dataset.names, found[best])
     dag.graph.update(
         score=means[best], max_parents=targets[best].max_parents, notes=list(dataset.notes)
     )
@@ -143,6 +144,7 @@ def boss(
 def best_parents(
     target: Target,
     rng: np.random.Generator,
+    numbering: Sequence[int] | None = None,
     *,
     restarts: int = 1,
     start_order: ArrayLike | None = None,
@@ -153,6 +155,7 @@ def best_parents(
 ) -> Parents:
     """The best DAG found, as parent lists of shape (p, `target.max_parents`).
 
+    The search takes the nodes in the order of `numbering`, by default in the target's own.
     The first restart begins at `start_order`, if given, and the others at shuffled orders. `stop`
     is polled about 30 times a second, from any thread; once it is true, the best DAG so far is
     returned. By default the kicks are few enough to start a sampler quickly. See `boss` for
@@ -160,7 +163,7 @@ def best_parents(
     """
     check_count("restarts", restarts, 1)
     check_count("cores", 1 if cores is None else cores, 1)
-    space = SearchSpace.of(target)
+    space = SearchSpace.of(target, numbering)
     check_count("kicks", 0 if kicks is None else kicks, 0)
     first = None if start_order is None else _renumbered(space, start_order)
     seeds = rng.integers(2**63, size=restarts)
@@ -183,7 +186,7 @@ def best_parents(
         parents = space.in_columns(climb.parents)
         if not bes:
             return climb.score, parents
-        parents = backward_search(target, parents, halted)
+        parents = backward_search(target, parents, space.columns.tolist(), halted)
         return graph_weight(target, parents), parents
 
     results = _in_threads(search, restarts, cores or available_cores(), abandoned)

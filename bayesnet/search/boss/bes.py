@@ -13,7 +13,6 @@ from bayesnet.graphs.mixed_graph import (
     both_ends,
     directed_edges,
     edge_matrix,
-    name_order,
     parent_lists,
 )
 from bayesnet.scores.engine.subsets import weigh_families
@@ -30,13 +29,15 @@ def graph_weight(target: Target, parents: Parents) -> float:
     return _total(_weigher(target), parents)
 
 
-def backward_search(target: Target, parents: Parents, stop: Callable[[], bool]) -> Parents:
+def backward_search(
+    target: Target, parents: Parents, order: list[int], stop: Callable[[], bool]
+) -> Parents:
     """Apply the best deletion until none raises the weight, or `stop()` is true.
 
     Each new DAG is weighed whole, because knowledge, interventions and some scores tell apart
-    the DAGs of one class.
+    the DAGs of one class. Ties go to the nodes that come first in `order`.
     """
-    weigh, order = _weigher(target), name_order(target.names)
+    weigh = _weigher(target)
     while not stop():
         weight = _total(weigh, parents)
         for edges in _deletions(target, parents, weigh, order, stop):

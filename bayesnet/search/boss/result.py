@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import networkx as nx
 
 from bayesnet._utils.arrays import Parents
-from bayesnet.graphs.mixed_graph import MixedGraph, name_order
+from bayesnet.graphs.mixed_graph import MixedGraph
 
 
 class ScoredDag(nx.DiGraph):
@@ -22,10 +22,10 @@ class ScoredDag(nx.DiGraph):
         return MixedGraph.from_networkx(self)._repr_svg_()
 
 
-def scored_dag(nodes: Sequence[str], names: Sequence[str], parents: Parents) -> ScoredDag:
-    """A graph on `nodes`, in that order, from parent lists that are numbered by `names`."""
+def scored_dag(names: Sequence[str], parents: Parents) -> ScoredDag:
+    """A graph on `names`, from their parent lists."""
     dag = ScoredDag()
-    dag.add_nodes_from(nodes)
-    for node in name_order(names):
-        dag.add_edges_from((names[parent], names[node]) for parent in parents[node] if parent >= 0)
+    dag.add_nodes_from(names)
+    for name, row in zip(names, parents, strict=True):
+        dag.add_edges_from((names[parent], name) for parent in row if parent >= 0)
     return dag

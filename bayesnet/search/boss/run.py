@@ -1,16 +1,15 @@
 """One run of the best-order score search: its start, its rounds and when they end."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from bayesnet._jit.primitives import new_stream
 from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet.graphs.ancestry import topological_order
-from bayesnet.graphs.mixed_graph import name_order, parent_lists
+from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.scores.gaussian.fit import GaussianFit
 from bayesnet.scores.target import Target
 from bayesnet.search.boss import moves
@@ -34,7 +33,7 @@ _LARGE_COLUMN = 50_000
 
 @dataclass(frozen=True)
 class SearchSpace:
-    """A target with its nodes renumbered in name order, so that column order changes nothing."""
+    """A target with its nodes renumbered, so that the order of the columns need not matter."""
 
     target: Target
     # The target's number for each node.
@@ -47,9 +46,9 @@ class SearchSpace:
     bayes: bool
 
     @staticmethod
-    def of(target: Target) -> "SearchSpace":
+    def of(target: Target, numbering: Sequence[int] | None = None) -> "SearchSpace":
         """Renumber the target. The runs of one search share the result."""
-        columns = _by_name(target.names)
+        columns = np.arange(target.size) if numbering is None else np.array(numbering)
         grid = columns[:, None], columns
         masks = target.forbidden[grid], target.required[grid]
         fit = _screened_fit(target)
@@ -195,11 +194,6 @@ class Climb:
         return new_families(
             self._slots, self._candidates, required, self._screen, self._scorer, columns
         )
-
-
-@lru_cache(maxsize=8)
-def _by_name(names: tuple[str, ...]) -> Ints:
-    return np.array(name_order(names))
 
 
 def _screened_fit(target: Target) -> GaussianFit | None:

@@ -88,18 +88,17 @@ class FittedTest(ABC):
         y: int,
         pool: Sequence[int],
         size: int,
-        strongest: bool,
         clock: Clock,
         fixed: Sequence[int] = (),
     ) -> Sepset | None:
-        """The first sepset, or the strongest, made of `fixed` and `size` members of `pool`."""
+        """The strongest sepset made of `fixed` and `size` members of `pool`."""
         best = None
         for subset in combinations(pool, size):
             clock.check()
             outcome = self.outcome(x, y, (*fixed, *subset))
             if outcome.independent and (best is None or outcome.strength > best.strength):
                 best = Sepset((*fixed, *subset), outcome.strength)
-                if not strongest:
+                if outcome.p_value == 1:  # as from an oracle: none can be stronger
                     break
         return best
 
@@ -142,12 +141,11 @@ class PartialCorrelations(FittedTest):
         y: int,
         pool: Sequence[int],
         size: int,
-        strongest: bool,
         clock: Clock,
         fixed: Sequence[int] = (),
     ) -> Sepset | None:
         if size == 0:
-            return super().scan(x, y, pool, size, strongest, clock, fixed)
+            return super().scan(x, y, pool, size, clock, fixed)
         total = len(fixed) + size
         nodes = np.array([*fixed, *pool, x, y])
         chosen, best = np.arange(total), np.arange(total)
@@ -156,9 +154,8 @@ class PartialCorrelations(FittedTest):
         while not finished:
             clock.check()
             bound, finished = scan_subsets(
-                self._correlation, nodes, len(fixed), chosen, best, bound, not strongest,
-                _SUBSETS_PER_CALL, work,
-            )  # fmt: skip
+                self._correlation, nodes, len(fixed), chosen, best, bound, _SUBSETS_PER_CALL, work
+            )
         if bound == self._bounds[total]:
             return None
         strength = self._judge(math.sqrt(bound), total, self._n).strength

@@ -20,7 +20,6 @@ def scan_subsets(
     chosen: Ints,
     best: Ints,
     bound: float,
-    first_only: bool,
     budget: int,
     work: Floats,
 ) -> tuple[float, bool]:
@@ -52,8 +51,6 @@ def scan_subsets(
                 for level in range(last):
                     best[level] = chosen[level]
                 best[last] = other
-                if first_only:
-                    return bound, True
         budget -= x - chosen[last]
         changed = last - 1
         while changed >= fixed and chosen[changed] + last - changed == x - 1:

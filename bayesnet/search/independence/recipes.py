@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
@@ -16,7 +17,7 @@ from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.preparing import prepare
 from bayesnet.graphs.ancestral.marginal import dag_to_mag
-from bayesnet.graphs.mixed_graph import MixedGraph, name_order
+from bayesnet.graphs.mixed_graph import MixedGraph, by_name
 from bayesnet.graphs.separation import class_member
 from bayesnet.graphs.trails import Trails
 from bayesnet.scores.base import Score
@@ -206,9 +207,18 @@ class SeparationOracle(FittedTest):
         whole = latent is None and selection is None
         member = class_member(graph) if whole else dag_to_mag(graph, latent, selection)
         self.column_names = member.names
-        member = member.reordered(member.names[node] for node in name_order(member.names))
+        member = member.reordered(by_name(member.names))
         self.names, self.deepest = member.names, len(member.names)
-        self._trails = Trails(member.marks)
+        self._member, self._trails = member, Trails(member.marks)
+
+    def numbered(self, names: Sequence[str]) -> SeparationOracle:
+        """A copy that numbers the variables as the data do."""
+        if unshared := set(self.names) ^ set(names):
+            raise ValueError(f"The data and the oracle must share {sorted(unshared)}.")
+        oracle = copy.copy(self)
+        oracle._member = self._member.reordered(names)
+        oracle.names, oracle._trails = oracle._member.names, Trails(oracle._member.marks)
+        return oracle
 
     def outcome(self, x: int, y: int, given: Sequence[int]) -> Outcome:
         separated = not self._trails.find({x}, {y}, set(given))
