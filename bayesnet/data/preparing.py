@@ -10,6 +10,7 @@ import pandas as pd
 from bayesnet._utils.arrays import Flags
 from bayesnet._utils.name_lists import columns_are, listing
 from bayesnet._utils.option_names import OptionError, option
+from bayesnet.data.artefacts import check_artefacts
 from bayesnet.data.checks import check_columns, row_numbers
 from bayesnet.data.collinearity import check_collinearity
 from bayesnet.data.columns import Typing, encode
@@ -114,6 +115,10 @@ def as_frame(data: Any) -> pd.DataFrame:
     if not isinstance(data, pd.DataFrame):
         if isinstance(data, dict) or getattr(getattr(data, "dtype", None), "names", None):
             data = pd.DataFrame(data)
+        elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+            import pyarrow
+
+            data = pyarrow.table(data).to_pandas()
         elif np.ndim(data) == 2:
             names = getattr(data, "columns", default_names(np.shape(data)[1]))
             rows = data if isinstance(data, list | np.ndarray) else np.asarray(data)
@@ -151,7 +156,7 @@ def _from_frame(
     missing: str,
 ) -> Dataset:
     choices, declared = declarations(categorical, types, frame)
-    notes = []
+    notes = check_artefacts(frame, declared)
     if counters := row_numbers(frame, declared):
         notes.append(f"{columns_are(counters)} left out: row numbers are not a variable.")
         intervened = None if intervened is None else intervened[:, ~frame.columns.isin(counters)]

@@ -93,7 +93,7 @@ BAD_COLUMNS = {
     ],
     "'x'.*identifier": [[f"P{row}" for row in range(ROWS)]],
     "'x'.*units": [[f"{row % 20} kg" for row in range(ROWS)]],
-    "'x' holds datetime": [pd.date_range("2020", periods=ROWS)],
+    "'x' holds date": [pd.date_range("2020", periods=ROWS)],
     "'x' is too large or too small": [lambda t: t.a**2 * 1e200, lambda t: t.a**2 * 1e-200],
 }
 
