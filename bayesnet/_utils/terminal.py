@@ -1,8 +1,12 @@
 """Text for a terminal or a log."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+# Control codes other than the tab and the line break, codes that reverse text, and non-characters.
+_HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def say(*notes: str) -> None:
@@ -21,6 +25,11 @@ def watched() -> bool:
 def printable(text: Any) -> str:
     """`text` with line breaks and a terminal's control codes spelled out."""
     return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in str(text))
+
+
+def visible(text: Any) -> str:
+    """`text` for a page or a picture: as it is, but with control codes spelled out."""
+    return _HIDDEN.sub(lambda code: printable(code[0]), str(text))
 
 
 def aligned(rows: Iterable[Sequence[str]], gap: str) -> list[str]:

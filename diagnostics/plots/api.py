@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from bayesnet._utils.validation import check_probability
-from bayesnet.diagnostics.plots.graph import draw_graph
+from bayesnet.diagnostics.plots.graph import paint_graph
+from bayesnet.diagnostics.plots.links import posterior_links
 from bayesnet.diagnostics.plots.style import SHADES, finish, new_axes
-from bayesnet.diagnostics.plots.traces import AGREEMENT_TEXTS, NEAR, TRACE_TEXTS, agreement, traces
-from bayesnet.graphs.drawing.labels import short
+from bayesnet.diagnostics.plots.traces import NEAR, agreement, traces
+from bayesnet.graphs.drawing.labels import distinct_labels
+from bayesnet.graphs.drawing.picture import LABELLED_UP_TO, compose
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.features import api as features
-from bayesnet.posterior.features.directions import directions_of
 from bayesnet.posterior.schema import Result
 
 _FEATURES = {
@@ -38,7 +39,10 @@ def plot_graph(
     labels: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the likely adjacencies, the likelier ones darker and thicker.
+    """Draw the likely adjacencies.
+
+    Strong edges are thick and short, and their colour shows their sign. In a result without
+    strengths, the likelier edges are darker and thicker.
 
     Parameters
     ----------
@@ -60,11 +64,15 @@ def plot_graph(
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata)
-    kept, directions = _chosen(sample, nodes), directions_of(sample)
-    names, part = [short(sample.names[node]) for node in kept], np.ix_(kept, kept)
-    grounds = directions.grounds(direction)[part]
-    ax = draw_graph(names, directions.edge.values[part], grounds, threshold, labels, ax)
+    sample = Sample.of(idata, warn=False)
+    places = {node: place for place, node in enumerate(_chosen(sample, nodes))}
+    links = [
+        link._replace(source=places[link.source], target=places[link.target])
+        for link in posterior_links(idata, threshold, direction)
+        if link.source in places and link.target in places and link.chance != threshold
+    ]
+    picture = compose([sample.names[node] for node in places], links)
+    ax = paint_graph(picture, len(links) <= LABELLED_UP_TO if labels is None else labels, ax)
     return finish(ax, "Probability of adjacency", sample.converged)
 
 
@@ -91,13 +99,14 @@ def plot_heatmap(
     """
     matrix, converged = _matrix(idata, feature, nodes)
     size, values = len(matrix), matrix.values
-    side = float(np.clip(3.5 + 0.14 * size, 4.5, 12))
+    side = float(np.clip(3 + 0.14 * size, 4, 12))
+    ticks = range(0, size, -(-size // _MOST_NAMES))
+    names = distinct_labels(matrix["source"].values)[:: ticks.step]
+    side += min(0.07 * max(map(len, names)), 20)
     ax = ax or new_axes(side + 1, side)
     shown = np.ma.masked_array(values, np.eye(size, dtype=bool))
     image = ax.imshow(shown, SHADES.with_extremes(bad="0.9"), vmin=0, vmax=1)
     ax.figure.colorbar(image, ax=ax, shrink=0.7, label="probability")
-    ticks = range(0, size, -(-size // _MOST_NAMES))
-    names = [short(name) for name in matrix["source"].values[ticks]]
     style: dict[str, Any] = {"fontsize": 9 if size <= 25 else 7, "parse_math": False}
     ax.set_xticks(ticks, names, rotation=90, **style)
     ax.set_yticks(ticks, names, **style)
@@ -132,13 +141,12 @@ def plot_trace(idata: Result, *, ax: Axes | None = None) -> Axes:
     for name, scores, centres, means in traces(idata):
         (line,) = ax.plot(scores, linewidth=0.5, alpha=0.25, rasterized=len(scores) > 2000)
         ax.plot(centres, means, color=line.get_color(), zorder=3, label=name)
-    title, across, up = TRACE_TEXTS
-    ax.set(xlabel=across, ylabel=up)
+    ax.set(xlabel="draw", ylabel="log score + log prior")
     ax.margins(x=0)
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.ticklabel_format(axis="y", style="plain", useOffset=False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
-    return finish(ax, title, converged)
+    return finish(ax, "Score of each draw", converged)
 
 
 def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
@@ -167,11 +175,10 @@ def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
         ax.scatter(x, y, s=16, alpha=0.7, linewidths=0, label=group, rasterized=len(x) > 2000)
     for point in named:
         _name_point(ax, *point)
-    title, across, up = AGREEMENT_TEXTS
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
-    ax.set(xlabel=across, ylabel=up)
+    ax.set(xlabel="its frequency in the other chains", ylabel="an edge's frequency in one chain")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
-    return finish(ax, title, sample.converged)
+    return finish(ax, "Chain against chain", sample.converged)
 
 
 def _name_point(ax: Axes, text: str, x: float, y: float) -> None:

@@ -3,8 +3,6 @@
 import matplotlib as mpl
 from matplotlib.axes import Axes
 
-from bayesnet.diagnostics.plots.looks import marked_title
-
 SHADES = mpl.colormaps["Blues"]
 
 
@@ -17,6 +15,8 @@ def new_axes(width: float, height: float) -> Axes:
 
 def finish(ax: Axes, title: str, converged: bool) -> Axes:
     """Give the plot its title, which carries the mark of a run that has not converged."""
-    text, colour = marked_title(title, converged)
-    ax.set_title(text, {"color": colour} if colour else {})
+    if converged:
+        ax.set_title(title)
+    else:
+        ax.set_title(f"{title} (NOT CONVERGED)", color="firebrick")
     return ax

@@ -5,19 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet._utils.arrays import Floats
-from bayesnet.graphs.drawing.labels import short
+from bayesnet.graphs.drawing.labels import distinct_labels
 from bayesnet.posterior.mixing.kernels import EDGE
 from bayesnet.posterior.mixing.segments import Timeline
 from bayesnet.posterior.schema import Result, names_of, parents_of
 from bayesnet.posterior.summaries import comparable_scores
 
-# The title, and the labels of the horizontal and the vertical axis.
-TRACE_TEXTS = "Score of each draw", "draw", "log score + log prior"
-AGREEMENT_TEXTS = (
-    "Chain against chain",
-    "its frequency in the other chains",
-    "an edge's frequency in one chain",
-)
 NEAR = 0.1  # how far a chain may be from the others before its edge is named
 
 
@@ -53,7 +46,7 @@ def traces(idata: Result) -> list[Trace]:
 
 def agreement(idata: Result) -> Agreement:
     """Each chain against the others. A single chain is cut into halves."""
-    names, (chains, edges, own) = names_of(idata), _frequencies(idata)
+    names, (chains, edges, own) = distinct_labels(names_of(idata)), _frequencies(idata)
     others = (own.sum(axis=0) - own) / (len(own) - 1)
     gaps = np.abs(own - others)
     named: list[tuple[str, float, float]] = []
@@ -62,7 +55,7 @@ def agreement(idata: Result) -> Agreement:
         x, y = others[chain, edge], own[chain, edge]
         crowded = any(abs(x - a) < 0.45 and abs(y - b) < 0.04 for _, a, b in named)
         if gaps[chain, edge] > NEAR and len(named) < 6 and not crowded:
-            named.append((" → ".join(short(names[node]) for node in edges[edge]), x, y))
+            named.append((" → ".join(names[node] for node in edges[edge]), x, y))
     return Agreement(chains, others, own, named)
 
 

@@ -1,21 +1,39 @@
 """Names made to fit into a picture."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Iterable
 
-_LONGEST_NAME = 28
+from bayesnet._utils.terminal import printable, visible
+
+_LONGEST_NAME = 64
+_ONE_LINE = 10  # a name of up to so many letters is never folded
+_WORD = re.compile(r".+?(?:[-_ .]+|(?<=[a-z])(?=[A-Z])|$)")
 
 
-def short(name: str) -> str:
-    """A name on one line, without its middle if it is long."""
-    name = "".join(x if x.isprintable() else "\ufffd" for x in " ".join(str(name).split()))
+def distinct_labels(names: Iterable[object]) -> list[str]:
+    """Each name on one line. A very long one loses its middle, unless that tells it from another."""
+    texts = [str(name) for name in names]
+    labels = [_shortened(visible(" ".join(text.split()))) for text in texts]
+    uses = Counter(labels)
+    return [x if uses[x] == 1 else printable(text) for x, text in zip(labels, texts, strict=True)]
+
+
+def fold(label: str) -> str:
+    """Put a long label on several lines of about the same length, breaking it between words."""
+    if len(label) <= _ONE_LINE:
+        return label
+    count = max(2, round(math.sqrt(len(label) / 4)))
+    lines, words = [""], _WORD.findall(label)
+    longest = max(24, 2 * len(label) // count)
+    for piece in (word[k : k + longest] for word in words for k in range(0, len(word), longest)):
+        if lines[-1] and len(lines[-1]) + len(piece) / 2 > len(label) / count:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _shortened(text: str) -> str:
     half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
-
-
-def fold(name: str) -> str:
-    """Put a long name on two lines, at the word break nearest its middle."""
-    breaks = [found.end() for found in re.finditer(r"[-_ .](?=.)|[a-z](?=[A-Z])", name)]
-    if len(name) <= 10 or not breaks:
-        return name
-    cut = min(breaks, key=lambda place: abs(2 * place - len(name)))
-    return f"{name[:cut].rstrip()}\n{name[cut:]}"
+    return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"

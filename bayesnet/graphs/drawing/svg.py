@@ -1,70 +1,66 @@
-"""Drawing a graph as SVG, which needs no script or style sheet."""
+"""Painting a graph as SVG, which needs no script or style sheet."""
 
 from collections.abc import Sequence
-from html import escape
-from typing import NamedTuple
+from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
+from markupsafe import Markup
 
-from bayesnet._utils.arrays import Floats
-from bayesnet.graphs.drawing.labels import fold, short
-from bayesnet.graphs.drawing.positions import label_positions, node_positions
+from bayesnet._utils.templates import render
+from bayesnet.graphs.drawing.picture import Picture, Stroke, compose, plain_links
+from bayesnet.graphs.drawing.positions import label_positions
 from bayesnet.graphs.marks import ARROW, CIRCLE, Marks
 
 # Lengths are in pixels. Points are complex numbers.
-_FONT, _LINE = 14, 16
-_HEAD, _RING = 11, 4
-_MARGIN = 26
+_FONT, _LINE, _RING = 14, 16, 4
+_MARGIN, _SAMPLE = 26, 34
 _MOST_NODES, _MOST_EDGES = 80, 240  # in a notebook, which shows a larger graph as text
-
-
-class Link(NamedTuple):
-    """An edge and its looks."""
-
-    source: int
-    target: int
-    marks: tuple[int, int]  # at the source and at the target
-    colour: str = "#333"
-    width: float = 1.6
-    dashed: bool = False
-    hollow: bool = False  # of its arrowheads
-    label: str = ""
-    attributes: str = ""  # markup, put into the edge's <g> as it is
 
 
 def notebook_svg(names: Sequence[str], marks: Marks) -> str | None:
     """A picture of a graph with its marks, if it is small enough to be read."""
-    pairs = np.argwhere(np.triu(marks))
-    if not 0 < len(names) <= _MOST_NODES or len(pairs) > _MOST_EDGES:
+    if not 0 < len(names) <= _MOST_NODES or np.count_nonzero(marks) > 2 * _MOST_EDGES:
         return None
-    links = [Link(a, b, (marks[b, a], marks[a, b])) for a, b in pairs]
-    labels = [fold(short(name)) for name in names]
-    return svg_graph(labels, node_positions(len(names), pairs), links)
+    return str(svg_graph(compose(names, plain_links(marks))))
 
 
-def svg_graph(labels: Sequence[str], places: Floats, links: Sequence[Link]) -> str:
-    """Draw nodes at `places` in the unit square. A label may have several lines."""
-    halves = np.array([_half_size(label) for label in labels])
-    across = np.sqrt(len(labels))
-    inner = across * np.array([115 + 1.3 * np.percentile(halves.real, 90), 115])
+def svg_graph(picture: Picture, shown_from: float = 0) -> Markup:
+    """The nodes and edges. An edge less likely than `shown_from` is there but not displayed."""
+    halves = np.array([_half_size(label) for label in picture.labels])
+    typical = np.percentile([halves.real, halves.imag], 90, axis=1)
+    inner = np.sqrt(len(halves)) * (np.array([115, 85]) + np.array([1.3, 2]) * typical)
     corner = np.array([halves.real.max(), halves.imag.max()]) + _MARGIN
-    width, height = np.ceil(inner + 2 * corner).astype(int)
-    pairs = np.array([link[:2] for link in links], np.int64).reshape(-1, 2)
     centres, spots = (
         (corner + inner * np.abs([0, 1] - points)) @ np.array([1, 1j])
-        for points in (places, label_positions(places, pairs))
+        for points in (picture.places, label_positions(picture.places, picture.pairs))
     )
-    edges = [_edge(link, centres, halves, spot) for link, spot in zip(links, spots, strict=True)]
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
-        f'height="{height}" font-family="Helvetica, Arial, sans-serif" font-size="{_FONT}" '
-        'text-anchor="middle" role="img" aria-label="The graph" style="background: white">'
-        # An outline in white keeps the labels of edges clear of their lines.
-        '<g font-size="11" fill="#333" stroke="white" stroke-width="7" paint-order="stroke" '
-        'stroke-linejoin="round">'
-        f"{''.join(edges)}</g><g>{''.join(map(_node, labels, centres, halves))}</g></svg>"
+    edges = [
+        _edge(stroke, *_outlines(centres[pair].tolist(), halves[pair].tolist()))
+        | {"link": link, "spot": spot}
+        for link, stroke, pair, spot in zip(
+            picture.links, picture.strokes, picture.pairs, spots.tolist(), strict=True
+        )
+    ]
+    return render(
+        __file__,
+        "graph.svg",
+        size=np.ceil(inner + 2 * corner).astype(int).tolist(),
+        edges=edges,
+        nodes=zip(picture.labels, centres.tolist(), halves.tolist(), strict=True),
+        shown_from=shown_from,
+        font=_FONT,
+        line_height=_LINE,
     )
+
+
+def svg_key(picture: Picture) -> Markup:
+    """A small picture for each entry of the key, so that a page can wrap them."""
+    entries = [
+        (text, round(_SAMPLE + 1.9 * _half_size(text).real), _edge(stroke, 2 + 0j, _SAMPLE + 0j))
+        for text, stroke in picture.key.items()
+    ]
+    return render(__file__, "key.svg", entries=entries, indent=_SAMPLE + 6)
 
 
 def _half_size(label: str) -> complex:
@@ -80,55 +76,23 @@ def _letter_width(letter: str) -> float:
     return 0.3 if letter in "fijlrtI .,'" else 0.72 if letter.isupper() else 0.57
 
 
-def _node(label: str, centre: complex, half: complex) -> str:
-    lines, corner = label.split("\n"), centre - half
-    top = centre.imag + 0.35 * _FONT - _LINE * (len(lines) - 1) / 2
-    texts = (
-        f'<text x="{centre.real:.0f}" y="{top + _LINE * row:.0f}">{escape(line)}</text>'
-        for row, line in enumerate(lines)
-    )
-    return (
-        f'<g class="node"><rect x="{corner.real:.0f}" y="{corner.imag:.0f}" rx="6" '
-        f'width="{2 * half.real:.0f}" height="{2 * half.imag:.0f}" fill="#fdf6e3" '
-        f'stroke="#595959"/>{"".join(texts)}</g>'
-    )
+def _outlines(centres: list[complex], halves: list[complex]) -> tuple[complex, complex]:
+    """Where the line between two nodes leaves each one's box."""
+    step = centres[1] - centres[0] + 1e-9 * (1 + 1j)
+    shares = [1 / max(abs(step.real) / half.real, abs(step.imag) / half.imag) for half in halves]
+    scale = min(1, 0.99 / sum(shares))  # boxes that overlap must not turn the edge round
+    return centres[0] + scale * shares[0] * step, centres[1] - scale * shares[1] * step
 
 
-def _edge(link: Link, centres: np.ndarray, halves: np.ndarray, spot: complex) -> str:
-    along = centres[link.target] - centres[link.source] + 1e-9 * (1 + 1j)
-    along /= abs(along)
-    stops, parts = [], []
-    for node, mark, away in zip(link[:2], link.marks, (along, -along), strict=True):
-        reach = 1 / max(abs(away.real) / halves[node].real, abs(away.imag) / halves[node].imag)
-        stop, shape = _mark(mark, centres[node] + reach * away, away, link)
-        stops.append(stop)
-        parts.append(shape)
-    if link.label:
-        parts.append(
-            f'<text x="{spot.real:.0f}" y="{spot.imag + 4:.0f}">{escape(link.label)}</text>'
-        )
-    dashes = ' stroke-dasharray="6 4"' * link.dashed
-    return (
-        f'<g class="edge" {link.attributes}><path d="M{_path(*stops)}" stroke="{link.colour}" '
-        f'stroke-width="{link.width:.1f}"{dashes}/>{"".join(parts)}</g>'
-    )
-
-
-def _mark(mark: int, tip: complex, away: complex, link: Link) -> tuple[complex, str]:
-    """Where the line stops short of a node's outline at `tip`, and what fills the gap."""
-    if mark == ARROW:
-        corners = tip + away * np.array([1, _HEAD + 2 + 5j, _HEAD + 2 - 5j])
-        fill = "white" if link.hollow else link.colour
-        paint = f'fill="{fill}" stroke="{link.colour}" stroke-width="1.2"'
-        return tip + _HEAD * away, f'<path d="M{_path(*corners)}z" {paint}/>'
-    if mark == CIRCLE:
-        centre = tip + (_RING + 1) * away
-        return centre, (
-            f'<circle cx="{centre.real:.0f}" cy="{centre.imag:.0f}" r="{_RING}" fill="white" '
-            f'stroke="{link.colour}" stroke-width="1.5"/>'
-        )
-    return tip, ""
-
-
-def _path(*points: complex) -> str:
-    return " ".join(f"{point.real:.1f} {point.imag:.1f}" for point in points)
+def _edge(stroke: Stroke, start: complex, end: complex) -> dict[str, Any]:
+    """The line, which stops short of each mark, and each mark with its place and angle."""
+    along, head = (end - start) / abs(end - start), 9 + 1.4 * stroke.width
+    tips = ((start, along), (end, -along))
+    stops, marks = [], []
+    for mark, opacity, (tip, away) in zip(stroke.marks, stroke.mark_opacities, tips, strict=True):
+        gap = {ARROW: head, CIRCLE: 2 * _RING + 1}.get(mark, 0)
+        stops += [(tip + gap * away).real, (tip + gap * away).imag]
+        place = f"translate({tip.real:.1f} {tip.imag:.1f}) rotate({np.angle(away, deg=True):.1f})"
+        marks.append({"arrow": mark == ARROW, "gap": gap, "place": place, "opacity": opacity})
+    line = "M{:.1f} {:.1f} {:.1f} {:.1f}".format(*stops)
+    return {"stroke": stroke, "line": line, "marks": marks}

@@ -14,7 +14,7 @@ from bayesnet._utils.validation import check_count, check_probability
 from bayesnet.graphs.compelled import compelled_slots
 from bayesnet.graphs.sorting import topological_orders
 from bayesnet.posterior.draws import Estimate, Sample
-from bayesnet.posterior.features.directions import GROUNDS, directions_of
+from bayesnet.posterior.features.directions import DIRECTION, GROUNDS, directions_of
 from bayesnet.posterior.features.indicators import (
     commonest_sets,
     family_members,
@@ -123,7 +123,7 @@ def reversible_probabilities(idata: Result) -> xr.DataArray:
     return _essential(Sample.of(idata), compelled=False)
 
 
-def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
+def edge_table(idata: Result, threshold: float = 0.05, *, direction: float = DIRECTION) -> pd.DataFrame:
     """One row for each pair of variables, with adjacency and direction apart.
 
     Parameters
@@ -131,6 +131,8 @@ def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
     idata : result of `sample`
     threshold : float
         Leave out pairs that are less likely to be adjacent, and those that never are.
+    direction : float
+        The share of an adjacency that must be identified for it to count as directed.
 
     Returns
     -------
@@ -138,11 +140,12 @@ def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
         ``source`` and ``target`` name the pair in its likelier direction. ``adjacency`` is the sum
         of ``forward`` (source to target) and ``backward``. ``identified`` is the part of
         ``forward`` in which the data or the knowledge fix that direction. Each has a column
-        ``*_mcse``. If ``identified`` is at least 80% of ``adjacency``, ``directed_by`` says what
+        ``*_mcse``. If ``identified`` reaches the share `direction`, ``directed_by`` says what
         it rests on: "v-structures", "interventions", the "form" of the relation or "knowledge".
         Otherwise it is "nothing". The likeliest adjacency comes first.
     """
     check_probability("threshold", threshold)
+    check_probability("direction", direction)
     sample = Sample.of(idata)
     pairs, mixing = sample.pairs(ADJACENCY)
     kept = np.lexsort(pairs.T[::-1])
@@ -162,7 +165,7 @@ def edge_table(idata: Result, threshold: float = 0.05) -> pd.DataFrame:
         "backward_mcse": error[target, source],
         "identified": directions.identified.values[source, target],
         "identified_mcse": directions.identified["mcse"].values[source, target],
-        "directed_by": np.array(GROUNDS, object)[directions.grounds()[source, target]],
+        "directed_by": np.array(GROUNDS, object)[directions.grounds(direction)[source, target]],
     }
     return sample.table(columns, by="adjacency")
 
