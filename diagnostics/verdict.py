@@ -1,8 +1,6 @@
 """Whether to believe a run; if not, why not and what to do."""
 
-import re
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ import pandas as pd
 from bayesnet._utils.name_lists import listing
 from bayesnet._utils.option_names import option
 from bayesnet._utils.validation import check_number
+from bayesnet.diagnostics.findings import Sections, as_html, as_text
 from bayesnet.diagnostics.verdict_text import advice, describe_problem, headline
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
@@ -57,28 +56,13 @@ class Verdict:
         return self.converged
 
     def __repr__(self) -> str:
-        lines = [self.summary]
-        for title, items in self._sections():
-            lines += [f"{title}:", *(f"  - {item}" for item in items)]
-        return "\n".join(lines)
+        return as_text(self.summary, self._sections())
 
     def _repr_html_(self) -> str:
-        colour = "#1a7f37" if self.converged else "#cf222e"
-        parts = [f"<p><strong>{escape(self.summary)}</strong></p>"]
-        for title, items in self._sections():
-            listed = "".join(f"<li>{escape(item)}</li>" for item in items)
-            if items is self.advice:  # which names options, and no variables
-                listed = re.sub(r"`(\w+)`", r"<code>\1</code>", listed)
-            parts.append(f"<p>{title}:</p><ul>{listed}</ul>")
-        # The class keeps a notebook from reading dollar signs in names as formulas.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore" '
-            f'style="border-left: 4px solid {colour}; padding-left: 1em">{"".join(parts)}</div>'
-        )
+        return as_html(self.summary, self._sections(), self.converged)
 
-    def _sections(self) -> list[tuple[str, tuple[str, ...]]]:
-        sections = {"What is wrong": self.problems, "What to do": self.advice, "Notes": self.notes}
-        return [(title, items) for title, items in sections.items() if items]
+    def _sections(self) -> Sections:
+        return {"What is wrong": self.problems, "What to do": self.advice, "Notes": self.notes}
 
 
 def check(idata: Result, *, precision: float | None = None) -> Verdict:

@@ -68,6 +68,8 @@ def _parser() -> ArgumentParser:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run, flags=_flags(command))
+    # A report's advice is about sampling again.
+    commands.choices["report"].set_defaults(flags=commands.choices["sample"].get_default("flags"))
     return parser
 
 

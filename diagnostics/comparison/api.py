@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,14 +13,13 @@ import xarray as xr
 from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.validation import check_probability
 from bayesnet.diagnostics.comparison.agreement import (
-    CONFOUNDING,
-    MISSED,
     Pairs,
     Posterior,
     estimate_metrics,
 )
 from bayesnet.diagnostics.comparison.classes import CPDAG, DAG, PAG, Classes, kind_of
 from bayesnet.diagnostics.comparison.metrics import calibration
+from bayesnet.diagnostics.comparison.record import ComparisonRecord
 from bayesnet.diagnostics.comparison.text import as_html, as_text
 from bayesnet.graphs.marks import NONE, Marks
 from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed
@@ -35,8 +33,7 @@ if TYPE_CHECKING:
 _GROUP = "comparison"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(ComparisonRecord):
     """What `compare` found. Print it to read it.
 
     Attributes
@@ -59,38 +56,6 @@ class Comparison:
     notes : tuple of str
     converged : bool
     """
-
-    table: pd.DataFrame
-    metrics: pd.DataFrame | None
-    calibration: pd.DataFrame | None
-    estimates: dict[str, MixedGraph]
-    kinds: dict[str, str]
-    truth: MixedGraph | None
-    threshold: float
-    notes: tuple[str, ...]
-    converged: bool
-
-    @property
-    def doubted(self) -> pd.DataFrame:
-        """The rows for edges that an estimate has and the posterior doubts, least likely first."""
-        table = self.table
-        return table[(table["marks"] != "") & (table["adjacency"] < self.threshold)].iloc[::-1]
-
-    @property
-    def missed(self) -> pd.DataFrame:
-        """The rows for likely adjacencies that an estimate lacks."""
-        return self.table[self.table["status"] == MISSED]
-
-    @property
-    def confounding(self) -> pd.DataFrame:
-        """The rows for bidirected edges, which a posterior over DAGs cannot express."""
-        return self.table[self.table["status"] == CONFOUNDING]
-
-    @property
-    def latents(self) -> list[str]:
-        """The nodes of the truth that are not in the data."""
-        observed = set(next(iter(self.estimates.values())).names)
-        return [x for x in self.truth.names if x not in observed] if self.truth else []
 
     def plot(self, most: int = 40, *, ax: Axes | None = None) -> Axes:
         """Draw each likely or asserted adjacency's probability, beside every estimate's marks.

@@ -1,8 +1,6 @@
 """Plots of a comparison."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +9,10 @@ from matplotlib.patches import Patch
 
 from bayesnet._utils.validation import check_count
 from bayesnet.diagnostics.comparison import agreement as status
+from bayesnet.diagnostics.comparison.record import ComparisonRecord
 from bayesnet.diagnostics.comparison.text import marks_text, notable_rows
 from bayesnet.diagnostics.plots.style import SHADES, finish, new_axes
-from bayesnet.graphs.drawing.labels import short
-
-if TYPE_CHECKING:
-    from bayesnet.diagnostics.comparison.api import Comparison
+from bayesnet.graphs.drawing.labels import distinct_labels
 
 _COLOURS = {
     status.OTHER_MARKS: "#f7efb0",
@@ -29,13 +25,15 @@ _BAR_INCHES, _COLUMN_INCHES, _ROW_INCHES = 2.6, 1.15, 0.22
 _TEXT: dict[str, Any] = {"size": 8.5, "parse_math": False}
 
 
-def plot_pairs(comparison: Comparison, most: int, ax: Axes | None) -> Axes:
+def plot_pairs(comparison: ComparisonRecord, most: int, ax: Axes | None) -> Axes:
     """A bar for each pair's adjacency, then a column of marks for each estimate and the truth."""
     check_count("most", most, 1)
     rows, left_out = notable_rows(comparison, most)
     first = rows[~rows.index.duplicated()]
-    labels = [f"{short(a)}, {short(b)}" for a, b in first[["source", "target"]].values]
-    headings = [*map(short, comparison.estimates), *["truth"] * ("true_marks" in rows)]
+    names = next(iter(comparison.estimates.values())).names
+    shown = dict(zip(names, distinct_labels(names), strict=True))
+    labels = [f"{shown[a]}, {shown[b]}" for a, b in first[["source", "target"]].values]
+    headings = [*distinct_labels(comparison.estimates), *["truth"] * ("true_marks" in rows)]
     inches = max(_COLUMN_INCHES, 0.08 * max(map(len, headings)))
     width = _BAR_INCHES + inches * len(headings) + 0.07 * max(map(len, labels), default=0)
     ax = ax or new_axes(max(width + 0.5, 6), 1.7 + _ROW_INCHES * len(labels))
@@ -61,8 +59,8 @@ def plot_pairs(comparison: Comparison, most: int, ax: Axes | None) -> Axes:
         ax.legend(
             handles=keys, loc="upper right", ncols=4, frameon=False, fontsize="small", **below
         )
-    shown = f" ({len(labels)} most disputed of {len(labels) + left_out})" if left_out else ""
-    return finish(ax, f"Edges and the probability of their marks{shown}", comparison.converged)
+    part = f" ({len(labels)} most disputed of {len(labels) + left_out})" if left_out else ""
+    return finish(ax, f"Edges and the probability of their marks{part}", comparison.converged)
 
 
 def _draw_estimate(ax: Axes, rows: pd.DataFrame, centre: float, step: float) -> None:
@@ -76,7 +74,7 @@ def _write(ax: Axes, x: float, y: float, text: str) -> None:
     ax.text(x, y, text or "\N{MIDDLE DOT}", ha="center", va="center", family="monospace", **_TEXT)
 
 
-def plot_calibration(comparison: Comparison, ax: Axes | None) -> Axes:
+def plot_calibration(comparison: ComparisonRecord, ax: Axes | None) -> Axes:
     """The share of true adjacencies in each tenth of probability, with the number of pairs."""
     bins = comparison.calibration
     if bins is None:

@@ -1,10 +1,7 @@
 """A comparison as plain text and as HTML."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from html import escape
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,20 +9,26 @@ import pandas as pd
 from bayesnet._utils.name_lists import listing
 from bayesnet._utils.terminal import aligned
 from bayesnet.diagnostics.comparison.agreement import AGREED, DOUBTED, MISSED, OTHER_MARKS
-
-if TYPE_CHECKING:
-    from bayesnet.diagnostics.comparison.api import Comparison
+from bayesnet.diagnostics.comparison.record import ComparisonRecord
 
 _MOST_PAIRS = 60
 _MOST_LISTED = 12
 _METRICS = {"shd": "SHD", "expected_shd": "expected SHD", "auroc": "AUROC", "brier": "Brier score"}
 _DIGITS = {"shd": 0, "expected_shd": 1, "auroc": 3, "brier": 4, "calibration_error": 4}
+_MEANINGS = {
+    "-->": "a causes b",
+    "---": "the direction is open (in a PAG, both affect which rows were selected)",
+    "o->": "b does not cause a, so a causes b or they have a hidden common cause",
+    "o-o": "either may cause the other, or they have a hidden common cause",
+    "<->": "neither causes the other, and they have a hidden common cause",
+    "--o": "a causes b or affects which rows were selected",
+}
 
 # A heading, a paragraph, or a table of text.
 Block: TypeAlias = tuple[str, str] | pd.DataFrame
 
 
-def as_text(comparison: Comparison, most: int | None = _MOST_PAIRS) -> str:
+def as_text(comparison: ComparisonRecord, most: int | None = _MOST_PAIRS) -> str:
     """The summary, with at most `most` pairs in its table."""
     lines: list[str] = []
     for block in _blocks(comparison, most):
@@ -37,22 +40,14 @@ def as_text(comparison: Comparison, most: int | None = _MOST_PAIRS) -> str:
     return "\n".join(lines).lstrip("\n")
 
 
-def as_html(comparison: Comparison, most: int | None = _MOST_PAIRS) -> str:
+def as_html(comparison: ComparisonRecord, most: int | None = _MOST_PAIRS) -> str:
     """The same as a fragment of a page."""
-    parts = []
-    for block in _blocks(comparison, most):
-        if isinstance(block, pd.DataFrame):
-            head = "".join(f"<th>{escape(name)}</th>" for name in block.columns)
-            rows = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in block.values)
-            body = "".join(f"<tr>{row}</tr>" for row in rows)
-            parts.append(f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
-        else:
-            parts.append(f"<{block[0]}>{escape(block[1])}</{block[0]}>")
-    # The classes keep a notebook from reading dollar signs in names as formulas.
-    return f'<div class="comparison tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+    from bayesnet._utils.templates import render
+
+    return render(__file__, "blocks.html", blocks=_blocks(comparison, most))
 
 
-def notable_rows(comparison: Comparison, most: int | None) -> tuple[pd.DataFrame, int]:
+def notable_rows(comparison: ComparisonRecord, most: int | None) -> tuple[pd.DataFrame, int]:
     """The rows of the pairs that are likely, asserted or true, and how many pairs were left out.
 
     Of too many pairs, those on which the posterior and an estimate differ most are kept.
@@ -71,13 +66,18 @@ def marks_text(marks: str, probability: float) -> str:
     return marks if not marks or np.isnan(probability) else f"{marks} {probability:.2f}"
 
 
-def _blocks(comparison: Comparison, most: int | None) -> Iterator[Block]:
+def _blocks(comparison: ComparisonRecord, most: int | None) -> Iterator[Block]:
     if not comparison.converged:
         yield "h4", "NOT CONVERGED, so do not rely on these probabilities."
     yield "h4", f"The posterior beside {', '.join(comparison.estimates)}"
     yield from (("p", note) for note in comparison.notes)
     yield "p", "After each edge: the probability that a draw's equivalence class has those marks."
     rows, left_out = notable_rows(comparison, most)
+    used = {*rows["marks"], *rows.get("true_marks", ())}
+    used |= {*rows["likeliest_marks"][rows["status"] == OTHER_MARKS]}
+    used |= {marks[::-1].replace("<", ">") for marks in used}
+    if meanings := [f"a {marks} b, {text}" for marks, text in _MEANINGS.items() if marks in used]:
+        yield "p", f"Marks: {'; '.join(meanings)}."
     yield _side_by_side(comparison, rows)
     if left_out:
         yield "p", f"{left_out} less disputed pairs are not shown."
@@ -96,7 +96,7 @@ def _blocks(comparison: Comparison, most: int | None) -> Iterator[Block]:
         yield pd.DataFrame(bins, columns=["probability", "pairs", "mean", "true"])
 
 
-def _side_by_side(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+def _side_by_side(comparison: ComparisonRecord, rows: pd.DataFrame) -> pd.DataFrame:
     first = rows[~rows.index.duplicated()]
     columns = [(name, list(first[name])) for name in ("source", "target")]
     columns.append(("adjacency", [f"{chance:.2f}" for chance in first["adjacency"]]))
@@ -110,7 +110,7 @@ def _side_by_side(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(list(zip(*cells, strict=True)), columns=headings)
 
 
-def _findings(comparison: Comparison, name: str) -> Iterator[Block]:
+def _findings(comparison: ComparisonRecord, name: str) -> Iterator[Block]:
     own = comparison.table[comparison.table["estimate"] == name]
     status = own["status"][own["marks"] != ""]
     counts = f"{len(status)} edges, {(status == AGREED).sum()} as in the posterior"
@@ -129,6 +129,13 @@ def _findings(comparison: Comparison, name: str) -> Iterator[Block]:
         ]
         if edges:
             yield "p", f"{title}: {listing(edges, _MOST_LISTED)}."
+    if other:
+        edges = [
+            f"{row.source} {row.marks} {row.target} ({row.marks_probability:.2f}, against "
+            f"{row.likeliest_probability:.2f} for {row.likeliest_marks})"
+            for row in own[own["status"] == OTHER_MARKS].itertuples()
+        ]
+        yield "p", f"Likely, but with {OTHER_MARKS}: {listing(edges, _MOST_LISTED)}."
 
 
 def _metrics(metrics: pd.DataFrame) -> pd.DataFrame:

@@ -70,7 +70,11 @@ def _paint_edge(ax: Axes, stroke: Stroke, **ends: Any) -> None:
     ends |= {"connectionstyle": _straight, "in_layout": False}
     head = 6.5 + stroke.width
     gaps = [{TAIL: 0, ARROW: head, CIRCLE: _CIRCLE_POINTS / 2 + 1}[mark] for mark in stroke.marks]
-    style = _line_style(stroke) | {"shrinkA": gaps[0], "shrinkB": gaps[1], "capstyle": "butt"}
+    style: dict[str, Any] = _line_style(stroke) | {
+        "shrinkA": gaps[0],
+        "shrinkB": gaps[1],
+        "capstyle": "butt",
+    }
     line = FancyArrowPatch(arrowstyle="-", **style, **ends)
     ax.add_patch(line)
     for end, mark, opacity in zip((0, -1), stroke.marks, stroke.mark_opacities, strict=True):
@@ -78,10 +82,9 @@ def _paint_edge(ax: Axes, stroke: Stroke, **ends: Any) -> None:
             ax.add_line(_Circle(line, end, mec=stroke.colour, alpha=opacity))
         elif mark == ARROW:  # apart from the line, so that it is whole even on a dashed one
             shape = f"{'-|>' if end else '<|-'},head_length={head},head_width={0.4 * head}"
-            paint = {"ec": stroke.colour, "fc": "white" if stroke.hollow else stroke.colour}
-            style = paint | {"alpha": opacity, "shrinkA": 0, "shrinkB": 0, "lw": 0.9}
-            tip = partial(_tip, end)
-            ax.add_patch(FancyArrowPatch(arrowstyle=shape, **style, **ends | {"connectionstyle": tip}))
+            style = ends | {"connectionstyle": partial(_tip, end), "shrinkA": 0, "shrinkB": 0}
+            style |= {"ec": stroke.colour, "fc": "white" if stroke.hollow else stroke.colour}
+            ax.add_patch(FancyArrowPatch(arrowstyle=shape, alpha=opacity, lw=0.9, **style))
 
 
 class _Circle(Line2D):

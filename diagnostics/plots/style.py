@@ -4,6 +4,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 
 SHADES = mpl.colormaps["Blues"]
+UNCONVERGED = " (NOT CONVERGED)"
 
 
 def new_axes(width: float, height: float) -> Axes:
@@ -18,5 +19,5 @@ def finish(ax: Axes, title: str, converged: bool) -> Axes:
     if converged:
         ax.set_title(title)
     else:
-        ax.set_title(f"{title} (NOT CONVERGED)", color="firebrick")
+        ax.set_title(title + UNCONVERGED, color="firebrick")
     return ax

@@ -2,38 +2,39 @@
 
 import hashlib
 import os
-import re
 from base64 import b64encode
 from dataclasses import replace
-from html import escape
 from pathlib import Path
-from string import Template
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from bayesnet import __version__
+from bayesnet._utils import templates
 from bayesnet._utils.safe_files import check_writable, replacing
-from bayesnet._utils.terminal import printable
 from bayesnet.diagnostics.comparison.api import Comparison, stored_comparison
-from bayesnet.diagnostics.comparison.text import as_html
-from bayesnet.diagnostics.plots.looks import LABELLED_UP_TO
-from bayesnet.diagnostics.report.figures import (
-    THRESHOLD,
-    comparison_figure,
-    graph_figure,
-    trace_figures,
+from bayesnet.diagnostics.report.figures import THRESHOLD, charts, graph_figure
+from bayesnet.diagnostics.report.settings import (
+    listed_settings,
+    model_words,
+    overview,
+    variable_rows,
 )
-from bayesnet.diagnostics.report.listings import blanket_listing, edge_listing
-from bayesnet.diagnostics.report.settings import data_section, overview, settings_list
 from bayesnet.diagnostics.verdict import Verdict, check
 from bayesnet.posterior.draws import Sample, verdict_shown
 from bayesnet.posterior.features.api import edge_table, markov_blanket_probabilities
-from bayesnet.posterior.schema import Result, names_of, settings_of
+from bayesnet.posterior.features.directions import DIRECTION
+from bayesnet.posterior.schema import Result, log_score_of, names_of, settings_of
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOWEST = 0.05
+_LIKELY, _POSSIBLE = 0.5, 0.1  # members of a blanket
 _MOST_PAIRS = 4000  # more only if they reach the graph's first threshold
+_FRAME = Markup(
+    '<iframe srcdoc="{}" sandbox="allow-scripts allow-downloads" title="bayesnet report" '
+    'style="width: 100%; height: 700px; border: 0"></iframe>'
+)
 
 
 class Page(str):
@@ -45,10 +46,15 @@ class Page(str):
     def _repr_html_(self) -> str:
         # Without a base of its own, the page's links to its sections would lead to the notebook.
         framed = self.replace("<head>", '<head><base href="about:srcdoc">', 1)
-        return (
-            f'<iframe srcdoc="{escape(framed)}" sandbox="allow-scripts allow-downloads" '
-            'title="bayesnet report" style="width: 100%; height: 700px; border: 0"></iframe>'
-        )
+        return str(_FRAME.format(framed))
+
+
+class _Blanket(NamedTuple):
+    """A variable, and the members of its blanket as (name, probability, standard error)."""
+
+    name: str
+    likely: list[tuple[str, float, float]]
+    possible: list[tuple[str, float, float]]
 
 
 def report(
@@ -56,7 +62,7 @@ def report(
     path: str | os.PathLike[str] | None = None,
     comparison: Comparison | None = None,
 ) -> Page:
-    """Make one page with the verdict, graph, edges, Markov blankets, traces and settings.
+    """Make one page with the verdict, graph, edges, Markov blankets, traces and methods.
 
     The page loads nothing from anywhere. If the run has not converged, every part of it says so.
 
@@ -113,54 +119,63 @@ def render(idata: Result, verdict: Verdict, comparison: Comparison | None = None
             comparison = stored_comparison(idata)
         else:
             _check_comparison(comparison, edges)
-        parts = _results(idata, verdict, edges) | _compared(comparison, verdict.converged)
-    parts = {name: _CONTROL.sub(lambda x: printable(x[0]), text) for name, text in parts.items()}
+        if comparison is not None:
+            comparison = replace(comparison, converged=verdict.converged)
+        values = _results(idata, verdict, edges) | _description(idata)
+        values["charts"] = charts(idata, comparison, verdict.converged)
     script = _asset("js")
-    parts |= {
-        "status": "converged" if verdict.converged else "unconverged",
-        "mark": "" if verdict.converged else ' <span class="mark">NOT CONVERGED</span>',
-        "title": "" if verdict.converged else "NOT CONVERGED: ",
-        "verdict": _CONTROL.sub(lambda x: printable(x[0]), verdict._repr_html_()),
-        "version": __version__,
-        "style": _asset("css"),
-        "script": script,
-        "script_digest": b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    }
-    return Page(Template(_asset("html")).substitute(parts))
+    values |= {"style": _asset("css"), "script": script, "version": __version__}
+    values["script_digest"] = b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return Page(
+        templates.render(__file__, "page.html", verdict=verdict, comparison=comparison, **values)
+    )
 
 
-def _asset(suffix: str) -> str:
-    return Path(__file__).with_name(f"page.{suffix}").read_text("utf-8")
+def _asset(suffix: str) -> Markup:
+    return Markup(Path(__file__).with_name(f"page.{suffix}").read_text("utf-8"))
 
 
-def _results(idata: Result, verdict: Verdict, edges: pd.DataFrame) -> dict[str, str]:
-    names, settings, lowest = names_of(idata), settings_of(idata), _LOWEST
+def _results(idata: Result, verdict: Verdict, edges: pd.DataFrame) -> dict[str, Any]:
+    lowest = _LOWEST
     if len(edges) > _MOST_PAIRS:
         lowest = min(np.floor(100 * edges["adjacency"][_MOST_PAIRS] + 1) / 100, THRESHOLD)
         edges = edges[edges["adjacency"] >= lowest]
-    shown = np.count_nonzero(edges["adjacency"] >= THRESHOLD)
+    doubts = set(map(frozenset, verdict.edges.query("in_doubt")[["source", "target"]].values))
+    in_doubt = [frozenset(pair) in doubts for pair in edges[["source", "target"]].values]
     return {
-        "overview": overview(settings, len(names)),
-        "lowest": f"{lowest:.2f}",
-        "threshold": f"{THRESHOLD:.2f}",
-        "labelled": "labelled" if shown <= LABELLED_UP_TO else "",
-        "options": "".join(f"<option>{escape(name)}</option>" for name in names),
-        "graph": graph_figure(names, edges),
-        "edges": edge_listing(edges, verdict.edges),
-        "blankets": blanket_listing(markov_blanket_probabilities(idata)),
-        "traces": trace_figures(idata, verdict.converged),
-        "settings": settings_list(settings, names),
-        "data": data_section(settings),
+        "lowest": lowest,
+        "threshold": THRESHOLD,
+        "direction": DIRECTION,
+        "graph": graph_figure(idata, lowest),
+        "edges": edges.assign(in_doubt=in_doubt),
+        "blankets": _blankets(idata),
     }
 
 
-def _compared(comparison: Comparison | None, converged: bool) -> dict[str, str]:
-    if comparison is None:
-        return {"comparison": "", "comparison_hidden": " hidden"}
-    marked = replace(comparison, converged=converged)
+def _blankets(idata: Result) -> list[_Blanket]:
+    matrix = markov_blanket_probabilities(idata)
+    names, rows = matrix["source"].values, []
+    for name, chance, error in zip(names, matrix.values, matrix["mcse"].values, strict=True):
+        nodes = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance >= _POSSIBLE)]
+        members = list(zip(names[nodes], chance[nodes], error[nodes], strict=True))
+        likely = np.count_nonzero(chance > _LIKELY)
+        rows.append(_Blanket(name, members[:likely], members[likely:]))
+    return rows
+
+
+def _description(idata: Result) -> dict[str, Any]:
+    names, settings = names_of(idata), settings_of(idata)
+    chains, draws = log_score_of(idata).shape
     return {
-        "comparison": comparison_figure(marked) + as_html(marked),
-        "comparison_hidden": "",
+        "names": names,
+        "settings": settings,
+        "chains": chains,
+        "draws": draws,
+        "sampled_by": idata["posterior"].attrs["inference_library_version"],
+        "overview": overview(settings, len(names)),
+        "listed_settings": listed_settings(settings, names),
+        "variables": variable_rows(settings),
+        "model_words": model_words,
     }
 
 

@@ -10,6 +10,20 @@ function setAll(element, attributes) {
   return element;
 }
 
+// Show only one variable's part of the graph and the tables; for -1, everything.
+function choose(node) {
+  byId("focus").selectedIndex = node + 1;
+  byId("focus").dispatchEvent(new Event("change"));
+}
+
+// Whether a name holds `wanted`, whatever its case and accents. A number must be whole: X1 is not in X10.
+function finder(wanted) {
+  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const literal = plain(wanted).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const pattern = new RegExp(literal.replace(/^\d/, "(?<!\\d)$&").replace(/\d$/, "$&(?!\\d)"));
+  return (name) => pattern.test(plain(name));
+}
+
 // Zooming and dragging. Returns a function that fits a box, or the whole graph, into the view.
 function addCamera(svg) {
   const view = svg.viewBox.baseVal;
@@ -23,16 +37,24 @@ function addCamera(svg) {
   byId("zoom-in").onclick = () => move(0, 0, 1 / 1.5);
   byId("zoom-out").onclick = () => move(0, 0, 1.5);
   const canvas = svg.parentElement;
-  let pressed;
-  canvas.onpointerdown = (event) => (pressed = event);
-  canvas.onpointermove = (event) => {
-    if (event.buttons !== 1 || !pressed) return;
-    // Once captured, the pointer no longer clicks the node that the drag began on.
-    if (Math.hypot(event.x - pressed.x, event.y - pressed.y) > 4) canvas.setPointerCapture(event.pointerId);
-    const scale = svg.getScreenCTM().a;
-    move(-event.movementX / scale, -event.movementY / scale, 1);
+  const pressed = new Map(); // where each finger, or the mouse, was last
+  const span = () => {
+    const [a, b] = pressed.values();
+    return b ? Math.hypot(a.x - b.x, a.y - b.y) + 1 : 1;
   };
-  addEventListener("pointerup", () => (pressed = null));
+  canvas.onpointerdown = (event) => event.button === 0 && pressed.set(event.pointerId, event);
+  canvas.onpointermove = (event) => {
+    const [last, before] = [pressed.get(event.pointerId), span()];
+    if (!last) return;
+    const [dx, dy] = [event.x - last.x, event.y - last.y];
+    // Once captured, the pointer no longer clicks the node that the drag began on.
+    if (!canvas.hasPointerCapture(event.pointerId) && Math.hypot(dx, dy) <= 4) return;
+    canvas.setPointerCapture(event.pointerId);
+    pressed.set(event.pointerId, event);
+    const scale = svg.getScreenCTM().a * pressed.size;
+    move(-dx / scale, -dy / scale, before / span());
+  };
+  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pressed.delete(event.pointerId));
   return ({ x, y, width, height } = whole) =>
     look(x + width / 2, y + height / 2, Math.max(width / whole.width, height / whole.height));
 }
@@ -54,37 +76,61 @@ function ringAround(centre, edges, nodes, [edgeLayer, nodeLayer]) {
     copy.onclick = nodes[node].onclick;
   }
   for (const { element, ends } of edges) {
-    const [[x0, y0], [x1, y1]] = ends.map((node) => places.get(node));
-    const [dx, dy] = [x1 - x0, y1 - y0];
-    const length = Math.hypot(dx, dy);
-    const inside = Math.min(size(ends[1], "width") / Math.abs(dx), size(ends[1], "height") / Math.abs(dy)) / 2;
-    // A point that lies `back` from the target's outline, and `aside` of the line.
-    const at = (back, aside = 0) =>
-      `${x1 - inside * dx - (back * dx + aside * dy) / length} ${y1 - inside * dy - (back * dy - aside * dx) / length}`;
     const copy = edgeLayer.appendChild(element.cloneNode(true));
-    const [line, head] = copy.querySelectorAll("path");
-    setAll(line, { d: `M${x0} ${y0} ${at(head ? 11 : 0)}` });
-    if (head) setAll(head, { d: `M${at(1)} ${at(13, 5)} ${at(13, -5)}z` });
-    setAll(copy.querySelector("text"), { x: 0.6 * (x0 + x1), y: 0.6 * (y0 + y1) + 4 });
+    const [from, to] = ends.map((node) => places.get(node));
+    const stops = ends.map((node, end) => {
+      const [[x, y], [farX, farY]] = end ? [to, from] : [from, to];
+      const angle = Math.atan2(farY - y, farX - x);
+      const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
+      const outline = Math.min(size(node, "width") / Math.abs(dx), size(node, "height") / Math.abs(dy)) / 2;
+      const at = (gap) => `${x + (outline + gap) * dx} ${y + (outline + gap) * dy}`;
+      const mark = copy.querySelector(`[data-end="${end}"]`);
+      if (mark) setAll(mark, { transform: `translate(${at(0)}) rotate(${(180 * angle) / Math.PI})` });
+      return at(Number(mark?.dataset.gap ?? 0));
+    });
+    setAll(copy.querySelector("path"), { d: `M${stops.join(" ")}` });
+    setAll(copy.querySelector("text"), { x: 0.6 * (from[0] + to[0]), y: 0.6 * (from[1] + to[1]) + 4 });
   }
   const [x, y] = [-radius - 2 * widest, -radius - 40];
   return { x, y, width: -2 * x, height: -2 * y };
 }
 
-// The graph as it is shown, with what a reader needs to know when it stands alone.
+// Lines of at most `width` pixels in `font`. Only a word that is too long by itself is broken.
+function wrap(text, width, font) {
+  const ruler = Object.assign(make("canvas").getContext("2d"), { font });
+  const fits = (line) => ruler.measureText(line).width <= width;
+  const lines = [""];
+  for (const piece of text.split(/(?<=\s)/).flatMap((word) => (fits(word) ? word : [...word])))
+    lines.push(fits(lines.at(-1) + piece) ? lines.pop() + piece : piece);
+  return lines;
+}
+
+// All of the graph that is on screen, and under it what a reader needs to know when it stands alone.
 function saveGraph(svg, caption) {
-  const copy = svg.cloneNode(true);
+  const [width, margin, line, font] = [900, 12, 22, "15px Helvetica, Arial, sans-serif"];
+  const add = (parent, tag, attributes) => parent.appendChild(setAll(document.createElementNS(svg.namespaceURI, tag), attributes));
+  const sheet = document.createElementNS(svg.namespaceURI, "svg");
+  add(sheet, "rect", { width: "100%", height: "100%", fill: "white" });
+  // The frame shows more than the view box if their shapes differ.
+  const frame = svg.getBoundingClientRect();
+  const toGraph = svg.getScreenCTM().inverse();
+  const corner = new DOMPoint(frame.x, frame.y).matrixTransform(toGraph);
+  const viewBox = [corner.x, corner.y, frame.width * toGraph.a, frame.height * toGraph.d].join(" ");
+  let [x, y] = [margin, (width * frame.height) / frame.width];
+  const graph = sheet.appendChild(setAll(svg.cloneNode(true), { viewBox, width, height: y }));
   const unseen = byId("numbers").checked ? "[display=none]" : "[display=none], .edge text";
-  for (const element of copy.querySelectorAll(unseen)) element.remove();
-  const { x, y, width, height } = svg.viewBox.baseVal;
+  for (const element of graph.querySelectorAll(unseen)) element.remove();
+  for (const entry of byId("key").children) {
+    if (x + entry.width.baseVal.value > width) [x, y] = [margin, y + line];
+    sheet.appendChild(setAll(entry.cloneNode(true), { x, y: y + margin }));
+    x += entry.width.baseVal.value + margin;
+  }
+  y += line + margin;
   const warning = document.querySelector(".mark") ? "NOT CONVERGED. " : "";
-  const size = width / Math.max(60, 0.62 * (warning + caption).length);
-  const text = copy.appendChild(document.createElementNS(svg.namespaceURI, "text"));
-  text.textContent = warning + caption;
-  setAll(text, { x: x + width / 2, y: y + height + size, "font-size": size, fill: warning ? "firebrick" : "black" });
-  setAll(copy, { viewBox: [x, y, width, height + 2 * size].join(" "), width, height: height + 2 * size });
-  const xml = new XMLSerializer().serializeToString(copy).replace(/\p{Cc}/gu, " "); // XML has no control codes
-  const file = new Blob([xml], { type: "image/svg+xml" });
+  for (const text of wrap(warning + caption, width - 4 * margin, font))
+    add(sheet, "text", { x: margin, y: (y += line), style: `font: ${font}`, fill: warning ? "firebrick" : "black" }).textContent = text;
+  setAll(sheet, { viewBox: `0 0 ${width} ${y + margin}`, width, height: y + margin });
+  const file = new Blob([new XMLSerializer().serializeToString(sheet)], { type: "image/svg+xml" });
   make("a", { href: URL.createObjectURL(file), download: "graph.svg" }).click();
 }
 
@@ -120,7 +166,8 @@ function addGraphControls() {
     const ring = draw();
     if (ring) fit(ring);
   };
-  focus.onchange = byId("fit").onclick = () => fit(draw());
+  byId("fit").onclick = () => fit(draw());
+  focus.addEventListener("change", byId("fit").onclick);
   numbers.checked = canvas.classList.contains("labelled");
   numbers.onchange = () => canvas.classList.toggle("labelled", numbers.checked);
   byId("save").onclick = () => saveGraph(svg, document.querySelector("#graph figcaption b").textContent);
@@ -129,17 +176,17 @@ function addGraphControls() {
   for (const { element, chance, ends } of edges) addHint(element, `${ends.map(nameOf).join(", ")}: ${chance.toFixed(3)}`);
   nodes.forEach((element, node) => {
     addHint(element, nameOf(node));
-    element.onclick = () => {
-      focus.selectedIndex = focus.selectedIndex === node + 1 ? 0 : node + 1;
-      fit(draw());
-    };
+    element.onclick = () => choose(focus.selectedIndex === node + 1 ? -1 : node);
   });
   document.querySelector(".controls").hidden = false;
   draw();
 }
 
-// Sorting by the first `sortable` columns, searching in the first `named`, and showing few rows at first.
-function addTableControls(listing, named, sortable) {
+// Sorting, searching among the names in the first columns, and showing few rows at first.
+function addTableControls(listing) {
+  const named = Number(listing.dataset.named);
+  const sortable = listing.id === "blanket-table" ? named : Infinity;
+  const everyone = make("button", { textContent: "All variables", onclick: () => choose(-1) });
   const table = listing.querySelector("table");
   const rows = [...table.tBodies[0].rows];
   const search = make("input", { type: "search", placeholder: "Find a variable", ariaLabel: "Find a variable" });
@@ -149,14 +196,19 @@ function addTableControls(listing, named, sortable) {
 
   function show(event) {
     const most = all ? Infinity : event?.type === "beforeprint" ? ROWS_ON_PAPER : ROWS_ON_SCREEN;
-    const wanted = search.value.trim().toLowerCase();
-    const found = rows.filter((row) =>
-      [...row.cells].slice(0, named).some((cell) => cell.textContent.toLowerCase().includes(wanted)),
-    );
+    const wanted = search.value.trim();
+    const isWanted = finder(wanted);
+    const chosen = byId("focus").selectedIndex > 0 && byId("focus").selectedOptions[0].textContent;
+    const found = rows.filter((row) => {
+      const names = [...row.cells].slice(0, named).map((cell) => cell.textContent);
+      return names.some(isWanted) && (chosen === false || names.includes(chosen));
+    });
     table.tBodies[0].replaceChildren();
     for (const row of found.slice(0, most)) table.tBodies[0].append(row);
     const shown = Math.min(found.length, most);
-    note.textContent = rows.length ? `${shown} of ${rows.length} rows are shown${wanted && `, for “${wanted}”`}. ` : "There are none.";
+    const filters = [chosen, wanted].filter(Boolean).map((text) => `, for “${text}”`).join("");
+    note.textContent = rows.length ? `${shown} of ${rows.length} rows are shown${filters}. ` : "There are none.";
+    everyone.hidden = chosen === false;
     more.hidden = shown === found.length;
     foot.hidden = shown > 0 && shown === rows.length;
   }
@@ -181,20 +233,19 @@ function addTableControls(listing, named, sortable) {
     heading.onkeydown = (event) => event.key === "Enter" && sort(heading);
   }
   search.oninput = show;
+  byId("focus").addEventListener("change", show);
   for (const type of ["beforeprint", "afterprint"]) addEventListener(type, show);
   search.hidden = rows.length <= 15;
   more.onclick = () => {
     all = true;
     show();
   };
-  foot.append(note, more);
+  foot.append(note, more, everyone);
   table.before(search);
   table.after(foot);
   show();
 }
 
 addGraphControls();
-addTableControls(byId("edge-table"), 2, Infinity);
+document.querySelectorAll('.listing:not([data-named="0"])').forEach(addTableControls);
 document.querySelector("#edge-table th:nth-child(3)").ariaSort = "descending";
-addTableControls(byId("blanket-table"), 1, 1);
-if (byId("variable-table")) addTableControls(byId("variable-table"), 1, Infinity);

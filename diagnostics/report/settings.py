@@ -1,11 +1,9 @@
 """How a run was made, in a report's words."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any
 
 from bayesnet._utils.name_lists import listing
-from bayesnet.diagnostics.report.listings import cells, table
 
 # In the order shown. A setting that is not here follows them, under its own name.
 _TITLES = {
@@ -24,21 +22,36 @@ _TITLES = {
     "time_limit": "Time limit in seconds",
     "sweeps": "Budget of sweeps",
 }
+_MODELS = {
+    "adaptive": "an adaptive score, which lets the data choose the form of each relation",
+    "bge": "the Bayesian Gaussian equivalent (BGe) score",
+    "bdeu": "the Bayesian Dirichlet equivalent uniform (BDeu) score",
+    "bic": "the BIC of linear Gaussian regressions",
+    "discrete-bic": "the BIC of full conditional probability tables",
+    "mixed-bic": "a BIC for mixed continuous and categorical variables",
+    "poisson": "the linear Gaussian Poisson-prior score",
+    "zhang-shen": "the linear Gaussian Zhang-Shen score",
+    "custom": "a score of our own",
+    "jkl": "precomputed local scores",
+    "fair": "gave every number of parents the same total weight",
+    "uniform": "was uniform over graphs",
+    "edge-penalty": "charged every edge the same number of nats",
+}
 _IN_VERDICT = {"converged", "doubts"}
 _SET_APART = _IN_VERDICT | {"data", "data_digest", "notes", "knowledge", "intervention_targets"}
 _MOST_LISTED = 200
 
 
-def overview(settings: Mapping[str, Any], variables: int) -> str:
-    """The size of the data and the model, in one line of text."""
+def overview(settings: Mapping[str, Any], variables: int) -> list[str]:
+    """The size of the data and the model, in a few words each."""
     parts = [f"{variables:,} variables"]
     if n := (settings.get("data") or {}).get("n"):
         parts.append(f"{n:,.10g} observations")
     parts += [f"{key} {settings[key]['name']}" for key in ("score", "prior") if key in settings]
-    return escape(" · ".join(parts))
+    return parts
 
 
-def settings_list(settings: Mapping[str, Any], names: Sequence[str]) -> str:
+def listed_settings(settings: Mapping[str, Any], names: Sequence[str]) -> dict[str, str]:
     """Every setting that had a part in the run, then the knowledge and the interventions."""
     unused = _SET_APART if _missing(settings) else _SET_APART | {"imputations"}
     if seconds := settings.get("seconds"):
@@ -54,28 +67,29 @@ def settings_list(settings: Mapping[str, Any], names: Sequence[str]) -> str:
         items["Intervention targets"] = listing(sets, _MOST_LISTED)
     if digest := settings.get("data_digest"):
         items["SHA-256 of the data as read"] = digest
-    pairs = (f"<div><dt>{escape(x)}</dt><dd>{escape(text)}</dd></div>" for x, text in items.items())
-    return f"<dl>{''.join(pairs)}</dl>"
+    return items
 
 
-def data_section(settings: Mapping[str, Any]) -> str:
-    """The notes on how the data were read, and a row for each variable."""
-    notes = "".join(f"<li>{escape(note)}</li>" for note in settings.get("notes") or ())
+def variable_rows(settings: Mapping[str, Any]) -> list[tuple[object, ...]]:
+    """Each variable's name, type, levels, number of missing values and transform."""
     data = settings.get("data") or {}
-    if not data.get("types"):
-        return f"<ul>{notes}</ul><p>The run holds no description of its variables.</p>"
-    rows = (
-        cells(
+    return [
+        (
             name,
             kind,
             listing(data["levels"].get(name, ()), 12),
             data["missing"].get(name, 0),
             data["transforms"].get(name, {}).get("kind", "none"),
         )
-        for name, kind in data["types"].items()
-    )
-    headings = ["Variable", "Type", "Levels", "Missing", "Transform"]
-    return f"<ul>{notes}</ul>{table('variable-table', headings, rows)}"
+        for name, kind in (data.get("types") or {}).items()
+    ]
+
+
+def model_words(description: Mapping[str, Any]) -> str:
+    """A score or a prior with its options, for the methods paragraph."""
+    name = description["name"]
+    words = _MODELS.get(name, f"the {name} score")
+    return _in_words({**description, "name": words, "precompute": None})  # that is only about speed
 
 
 def _missing(settings: Mapping[str, Any]) -> bool:

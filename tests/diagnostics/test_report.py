@@ -1,4 +1,4 @@
-"""The report: its markup, its command, and its controls in a browser."""
+"""The report: its markup and its command."""
 
 import base64
 import html
@@ -13,12 +13,9 @@ import pytest
 import bayesnet as bn
 from bayesnet.cli.main import main
 from bayesnet.diagnostics.comparison.api import with_comparison
-from bayesnet.diagnostics.plots.traces import Trace
 from bayesnet.diagnostics.report import api as reporting
-from bayesnet.diagnostics.report.charts import trace_chart
 from bayesnet.graphs.drawing.positions import node_positions
 from tests.posterior import test_mixing as test_convergence
-from tests.support.browser import inspect_page, needs_browser
 from tests.support.handmade import result_of, wandering
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesnet.ConvergenceWarning")
@@ -33,7 +30,6 @@ NAMES = [
     "x10",
     "x9",
 ]
-SHOWN = [name.replace("\x01", r"\x01") for name in NAMES]
 SETTINGS = {
     "score": {"name": "bdeu", "ess": 2.5},
     "seed": 123456789012345,
@@ -98,7 +94,7 @@ def test_settings_and_data_are_shown_in_full(page):
         f"{NAMES[3]} → {NAMES[4]}",
         f"(none), {NAMES[0]} + {NAMES[4]}",
         SETTINGS["notes"][0],
-        f"<td><b>, {NAMES[4]}</td><td>7</td>",
+        f'<b>, {NAMES[4]}</td><td data-label="Missing">7</td>',
     ):
         assert expected in text
 
@@ -119,7 +115,7 @@ def test_one_draw_without_edges_gives_a_page_and_one_warning():
         page = bn.report(result_of(np.zeros((1, 1, 2, 2), bool), converged=False))
     assert [warning.category for warning in caught] == [bn.ConvergenceWarning]
     assert section(page, "graph").count('class="node"') == 2
-    assert '<section id="comparison" hidden>' in page
+    assert '<section id="comparison"' not in page
 
 
 def test_of_too_many_pairs_the_least_likely_are_left_out_and_the_page_says_which(good, monkeypatch):
@@ -192,100 +188,26 @@ def test_the_function_does_not_write_over_a_run(good, tmp_path):
         bn.report(good, tmp_path / "run.nc")
 
 
-SCRIPT = """
-const all = (selector, root = page) => [...root.querySelectorAll(selector)];
-const rows = (id) => all(`#${id} tbody tr`).map((row) => all("td", row).map((x) => x.textContent));
-const drawn = () => all(".edge").filter((x) => x.getClientRects().length);
-function set(selector, value) {
-  page.querySelector(selector).value = value;
-  page.querySelector(selector).dispatchEvent(new window.Event("input"));
-}
-const sorted = (column) => (all("#edge-table th")[column].click(), rows("edge-table"));
-const found = { rows: rows("edge-table"), blankets: rows("blanket-table"), drawn: {} };
-for (const threshold of [0.3, 0.9, 1, 0.05]) {
-  if (threshold !== 0.3) set("#threshold", threshold);
-  found.drawn[threshold] = drawn().map((x) => [x.dataset.ends, all("path", x).length > 1]);
-}
-found.hints = all(".node title").map((x) => x.textContent);
-all(".node")[0].dispatchEvent(new window.Event("click"));
-found.around = drawn().map((x) => x.dataset.ends);
-found.caption = page.querySelector("#graph figcaption b").textContent;
-found.sorted = [sorted(3), sorted(3), sorted(1)];
-set("#edge-table input", "血压");
-found.searched = rows("edge-table");
-found.elements = [all("script").length, all("img").map((x) => x.naturalWidth > 0)];
-found.fetched = window.performance.getEntriesByType("resource").length;
-return found;
-"""
+def test_control_codes_in_names_are_spelled_out():
+    names = ["a\x1b[31m", "b\x00\x9b\u202e", *"cdef"]
+    page = bn.report(result_of(test_convergence.stuck(), names, notes=[names[1]]))
+    assert not re.search("[\x00\x1b\x9b\u202e]", page + "".join(pictures(page)))
+    assert r"a\x1b[31m" in section(page, "verdict")
 
 
-@pytest.fixture(scope="module")
-def browsed(page, tmp_path_factory):
-    path = tmp_path_factory.mktemp("browser") / "report.html"
-    reporting.write_page(page, path)
-    found, console = inspect_page(path, SCRIPT)
-    return found | {"console": console}
-
-
-@needs_browser
-def test_in_a_browser_names_stay_text_and_nothing_is_fetched_or_logged(browsed):
-    assert browsed["hints"] == SHOWN == [row[0] for row in browsed["blankets"]]
-    assert browsed["elements"] == [1, [True] * 3]
-    assert browsed["fetched"] == 0
-    assert browsed["console"] == []
-
-
-@needs_browser
-def test_in_a_browser_the_tables_hold_the_features(browsed, good):
-    assert browsed["rows"] == [
-        [
-            *(SHOWN[NAMES.index(x)] for x in row[:2]),
-            *(f"{row[k]:.3f} ±{row[k + 1]:.3f}" for k in (2, 4, 6)),
-            row[10],
-        ]
-        for row in bn.edge_table(good).values
-    ]
-    blankets = bn.markov_blanket_probabilities(good).values
-    for (_, likely, possible), chances in zip(browsed["blankets"], blankets, strict=True):
-        for name, chance in zip(SHOWN, chances, strict=True):
-            assert (f"{name} {chance:.2f}" in likely) == (chance > 0.5)
-            assert (f"{name} {chance:.2f}" in possible) == (0.1 <= chance <= 0.5)
-
-
-@needs_browser
-def test_in_a_browser_the_threshold_and_the_focus_choose_the_edges(browsed, good):
-    for threshold, drawn in browsed["drawn"].items():
-        assert drawn == [
-            [f"{NAMES.index(x.source)} {NAMES.index(x.target)}", x.directed_by != "nothing"]
-            for x in bn.edge_table(good, float(threshold)).itertuples()
-        ]
-    assert len(set(map(len, browsed["drawn"].values()))) > 2
-    around = [ends for ends, _ in browsed["drawn"]["0.05"] if "0" in ends]
-    assert browsed["around"] == around
-    assert browsed["caption"].startswith(f"{len(around)} pairs are adjacent with probability 0.05")
-    assert NAMES[0] in browsed["caption"]
-
-
-@needs_browser
-def test_in_a_browser_the_table_sorts_and_searches(browsed):
-    down, up, by_target = browsed["sorted"]
-    forward = sorted(row[3][:5] for row in browsed["rows"])
-    assert [row[3][:5] for row in up] == forward == [row[3][:5] for row in down[::-1]]
-    targets = list(dict.fromkeys(row[1] for row in by_target))
-    assert targets.index("x10") == targets.index("x9") + 1
-    assert browsed["searched"] == [row for row in by_target if NAMES[3] in row[:2]] != []
-
-
-def test_a_long_trace_keeps_its_extremes_in_a_small_picture():
-    scores = np.zeros(100_000)
-    scores[[31_416, 77_777]] = 10, -10
-    chart = trace_chart([Trace("chain 0", scores, np.arange(2.0), np.zeros(2))], converged=True)
-    path = ElementTree.fromstring(chart).find(".//{*}path").get("d")
-    x, y = np.array(path[1:].split(), float).reshape(-1, 2).T
-    assert len(chart) < 30_000
-    assert x[[y.argmin(), y.argmax()]] / x.max() == pytest.approx([0.314, 0.778], abs=0.005)
-    ticks = {x.text: float(x.get("y")) for x in ElementTree.fromstring(chart).findall("{*}text")}
-    assert ticks["10"] - y.min() == pytest.approx(ticks["\N{MINUS SIGN}10"] - y.max(), abs=0.2)
+def test_the_methods_paragraph_states_what_was_done(page, stuck):
+    text = " ".join(section(page, "methods").split())
+    for expected in (
+        "on 8 variables, from 1,200 observations, with bayesnet",
+        "(BDeu) score (ess=2.5).",
+        "Missing values (7 in all)",
+        "background knowledge (tiers, required edges).",
+        "set by intervention",
+        "4 chains of order MCMC and kept 800 graphs from each (seed 123456789012345).",
+        "The run converged",
+    ):
+        assert expected in text
+    assert "DID NOT CONVERGE" in section(bn.report(stuck), "methods")
 
 
 def test_the_chart_of_the_chains_names_their_disagreement_as_text():

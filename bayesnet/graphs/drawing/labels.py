@@ -7,13 +7,13 @@ from collections.abc import Iterable
 
 from bayesnet._utils.terminal import printable, visible
 
-_LONGEST_NAME = 64
+_LONGEST_NAME = 100
 _ONE_LINE = 10  # a name of up to so many letters is never folded
 _WORD = re.compile(r".+?(?:[-_ .]+|(?<=[a-z])(?=[A-Z])|$)")
 
 
 def distinct_labels(names: Iterable[object]) -> list[str]:
-    """Each name on one line. A very long one loses its middle, unless that tells it from another."""
+    """Each name on one line. A very long one loses its middle, unless that makes it distinct."""
     texts = [str(name) for name in names]
     labels = [_shortened(visible(" ".join(text.split()))) for text in texts]
     uses = Counter(labels)

@@ -1,4 +1,4 @@
-"""A graph as it is to be drawn: places, colours, widths and key. SVG and matplotlib both paint it."""
+"""A graph to be drawn: places, colours, widths and key. SVG and matplotlib both paint it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -120,7 +120,9 @@ def _key(links: Sequence[Link], strongest: float) -> dict[str, Stroke]:
     sure = Link(0, 1, chance=1.0, strength=0.6 * strongest)
     if strongest:
         samples = {
-            f"strength {share * strongest:.2g}{' or more' * (share == 1)}": sure._replace(strength=share * strongest)
+            f"strength {share * strongest:.2g}{' or more' * (share == 1)}": sure._replace(
+                strength=share * strongest
+            )
             for share in (1, 0.5, 0.15)
         }
         for sign, name in ((1, "positive"), (-1, "negative"), (0, "no single sign")):

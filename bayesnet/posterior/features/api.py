@@ -123,7 +123,9 @@ def reversible_probabilities(idata: Result) -> xr.DataArray:
     return _essential(Sample.of(idata), compelled=False)
 
 
-def edge_table(idata: Result, threshold: float = 0.05, *, direction: float = DIRECTION) -> pd.DataFrame:
+def edge_table(
+    idata: Result, threshold: float = 0.05, *, direction: float = DIRECTION
+) -> pd.DataFrame:
     """One row for each pair of variables, with adjacency and direction apart.
 
     Parameters
