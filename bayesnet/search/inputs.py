@@ -22,6 +22,7 @@ from bayesnet.data.ordering import data_order
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.graphs.marks import Marks
 from bayesnet.scores.base import Score
+from bayesnet.scores.observational import complete
 from bayesnet.scores.registry import choose_score, load_data
 from bayesnet.search.independence.fitted import FittedTest
 from bayesnet.search.independence.recipes import (
@@ -31,7 +32,6 @@ from bayesnet.search.independence.recipes import (
     PoissonBICTest,
     ScoreTest,
     SeparationOracle,
-    complete,
 )
 
 DEFAULT_ALPHA = 0.01

@@ -25,7 +25,7 @@ from bayesnet.graphs.mixed_graph import (
     parent_lists,
 )
 from bayesnet.scores.ancestral.kernels import ERRORS, SINGULAR, SLOPES, UNCONVERGED, fit_district
-from bayesnet.search.independence.recipes import complete, correlation_of
+from bayesnet.scores.observational import complete, correlation_of
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -10,9 +10,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from bayesnet._utils.arrays import Floats
-from bayesnet._utils.name_lists import columns_are, listing
-from bayesnet._utils.option_names import option
+from bayesnet._utils.name_lists import columns_are
 from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.preparing import prepare
@@ -21,7 +19,7 @@ from bayesnet.graphs.mixed_graph import MixedGraph, by_name
 from bayesnet.graphs.separation import class_member
 from bayesnet.graphs.trails import Trails
 from bayesnet.scores.base import Score
-from bayesnet.scores.gaussian.moments import moments_of
+from bayesnet.scores.observational import complete, correlation_of
 from bayesnet.scores.registry import as_score
 from bayesnet.search.independence.fitted import (
     Contingency,
@@ -233,27 +231,3 @@ class SeparationOracle(FittedTest):
 
     def __repr__(self) -> str:
         return f"SeparationOracle({len(self.names)} variables)"
-
-
-def complete(dataset: Dataset) -> Dataset:
-    """Refuse data on which a test or a single fit would be wrong."""
-    if dataset.incomplete:
-        counts = listing(f"{name} {count}" for name, count in dataset.missing.items())
-        raise ValueError(
-            f"This needs complete rows, but values are missing: {counts}. "
-            f"Set {option('missing', 'drop')} to leave those rows out."
-        )
-    if dataset.intervened is not None:
-        raise ValueError("This needs observational data, so it cannot use interventions.")
-    if dataset.values is None and dataset.covariance is None:
-        raise ValueError("This needs data or a covariance matrix, not a table of scores.")
-    return dataset
-
-
-def correlation_of(dataset: Dataset, purpose: str) -> tuple[Floats, Floats]:
-    """The correlation matrix and the standard deviations, with divisor n - 1."""
-    if categories := dataset.names_where(~dataset.continuous):
-        raise ValueError(f"{columns_are(categories)} categorical, but {purpose} needs numbers.")
-    moments = moments_of(dataset).precomputed()
-    assert moments.matrices is not None
-    return moments.matrices[0], moments.scales
