@@ -2,6 +2,7 @@ from .data.covariance import Covariance as Covariance
 from .data.example import example_data as example_data
 from .data.readers.read import read_data as read_data
 from .data.simulation import simulate as simulate
+from .diagnostics.comparison.api import Comparison as Comparison
 from .diagnostics.comparison.api import compare as compare
 from .diagnostics.comparison.api import stored_comparison as stored_comparison
 from .diagnostics.comparison.api import with_comparison as with_comparison
@@ -11,6 +12,7 @@ from .diagnostics.plots.api import plot_heatmap as plot_heatmap
 from .diagnostics.plots.api import plot_trace as plot_trace
 from .diagnostics.plots.pag import plot_pag as plot_pag
 from .diagnostics.report.api import report as report
+from .diagnostics.verdict import Verdict as Verdict
 from .diagnostics.verdict import check as check
 from .graphs.ancestral.legality import is_legal_mag as is_legal_mag
 from .graphs.ancestral.legality import is_legal_pag as is_legal_pag
@@ -46,6 +48,8 @@ from .posterior.features.api import path_probabilities as path_probabilities
 from .posterior.features.api import probability as probability
 from .posterior.features.api import reversible_probabilities as reversible_probabilities
 from .posterior.features.api import v_structure_probabilities as v_structure_probabilities
+from .posterior.reshaping import join as join
+from .posterior.reshaping import thin as thin
 from .posterior.schema import settings_of as settings_of
 from .posterior.storage import load as load
 from .posterior.storage import save as save
@@ -64,6 +68,7 @@ from .samplers.exact.api import log_marginal_likelihood as log_marginal_likeliho
 from .samplers.exact.api import sample_given_order as sample_given_order
 from .samplers.run.recording import UnsavedWarning as UnsavedWarning
 from .scores.ancestral.ricf import ricf as ricf
+from .scores.base import Score as Score
 from .scores.categorical.score import BDeu as BDeu
 from .scores.categorical.score import DiscreteBIC as DiscreteBIC
 from .scores.export import write_jkl as write_jkl
@@ -75,6 +80,7 @@ from .scores.gaussian.score import PoissonPrior as PoissonPrior
 from .scores.gaussian.score import ZhangShen as ZhangShen
 from .scores.mixed.score import MixedBIC as MixedBIC
 from .scores.priors import EdgePenalty as EdgePenalty
+from .scores.priors import Prior as Prior
 from .search.bfci.api import bfci as bfci
 from .search.bfci.api import bfci_score_check as bfci_score_check
 from .search.boss.api import boss as boss

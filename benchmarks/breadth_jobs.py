@@ -107,6 +107,8 @@ def features(given: Inputs) -> Jobs:
     yield from _calls("edge_draws", result, [(a, b)])
     yield "`dags`, building every one", lambda: sum(map(len, bn.dags(result)))
     yield from _calls("probability expectation", result, lambda dag: dag.has_edge(a, b))
+    yield from _calls("thin", result, 10)
+    yield from _calls("join", [result])
     yield from _calls("save", result, "run.nc")
     yield from _calls("load", "run.nc")
 

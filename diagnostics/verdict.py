@@ -11,9 +11,9 @@ from bayesnet._utils.option_names import option
 from bayesnet._utils.validation import check_number
 from bayesnet.diagnostics.findings import Sections, as_html, as_text
 from bayesnet.diagnostics.verdict_text import advice, describe_problem, headline
-from bayesnet.posterior.draws import Sample
-from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
-from bayesnet.posterior.schema import Result, log_score_of, parents_of, stat_of
+from bayesnet.posterior.draws import Sample, assess_result
+from bayesnet.posterior.mixing.stopping_rule import Assessment
+from bayesnet.posterior.schema import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,16 +90,9 @@ def check(idata: Result, *, precision: float | None = None) -> Verdict:
     """
     if precision is not None:
         check_number("precision", precision, 0, 1)
-    sample = Sample.of(idata, warn=False)
+    sample = Sample.of(idata, warn=False, mags=True)
     settings = sample.settings
-    found = assess(
-        parents_of(idata),
-        log_score_of(idata),
-        precision=precision or settings.get("precision") or 0.02,
-        round_trips=stat_of(idata, "round_trips"),
-        imputation=stat_of(idata, "imputation"),
-        independent="exact" in (settings.get("stop_reason"), settings.get("method")),
-    )
+    found = assess_result(idata, precision or settings.get("precision") or 0.02)
     problems = [*(settings.get("doubts") or ())]
     problems += [describe_problem(name, found, sample.names) for name in found.problems]
     if not problems and not sample.converged and precision is None:
@@ -123,6 +116,7 @@ def _edge_table(found: Assessment, sample: Sample) -> pd.DataFrame:
     columns: dict[str, Any] = {
         "source": sample.labels(found.edges[:, 0]),
         "target": sample.labels(found.edges[:, 1]),
+        "marks": found.marks,
         "probability": found.probability,
         "mcse": found.error,
         "imputation_mcse": found.imputation_error,
@@ -135,6 +129,8 @@ def _edge_table(found: Assessment, sample: Sample) -> pd.DataFrame:
     }
     if len(sample.timeline.segments) == 1:
         del columns["imputation_mcse"]
+    if sample.spouses is None:
+        del columns["marks"]
     order = np.lexsort((-found.error, ~in_doubt))
     return pd.DataFrame({name: values[order] for name, values in columns.items()})
 
@@ -150,7 +146,7 @@ def _notes(found: Assessment, sample: Sample) -> tuple[str, ...]:
         )
         worst = np.argsort(-errors)[: np.count_nonzero(errors >= found.precision)]
         if len(worst):
-            edges = (" -> ".join(ends) for ends in sample.labels(found.edges[worst]))
+            edges = (found.label(edge, sample.names) for edge in worst)
             note += f", most to {listing(edges, 3)}. Raise {option('imputations')} to lower it"
         notes.append(f"{note}.")
     return tuple(notes)

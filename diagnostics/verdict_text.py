@@ -111,7 +111,7 @@ def _edge_problem(name: str, found: Assessment, names: Sequence[str]) -> str:
     }[name]
     fields = ("probability", "lowest", "highest", "rhat", "ess", "error")
     named = [
-        f"{names[found.edges[edge, 0]]} -> {names[found.edges[edge, 1]]} "
+        f"{found.label(edge, names)} "
         f"({figure.format(**{field: getattr(found, field)[edge] for field in fields})})"
         for edge in failing[:_NAMED]
     ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,17 +18,22 @@ from bayesnet._utils.terminal import say
 from bayesnet._utils.validation import check_flag, check_number
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.schema import Result
-from bayesnet.samplers.method import Method
+from bayesnet.posterior.settings import Settings
 from bayesnet.samplers.options import SamplerOptions
-from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.problem import build_problem
+from bayesnet.samplers.registry import method_class
 from bayesnet.samplers.run.confirmation import confirm
 from bayesnet.samplers.run.driver import Run
 from bayesnet.samplers.run.progress import Progress
-from bayesnet.samplers.run.recording import Confirm, continue_from, open_earlier, record, save_run
+from bayesnet.samplers.run.recording import Confirm, record, save_run
+from bayesnet.samplers.run.resuming import (
+    continue_from,
+    data_as_saved,
+    model_as_saved,
+    open_earlier,
+)
 from bayesnet.samplers.run.supervision import Supervisor
 from bayesnet.samplers.run.workers import check_sendable
-from bayesnet.scores.target import Target
 
 
 def sample(
@@ -123,6 +128,7 @@ def sample(
         Save the run here every `checkpoint_every` seconds, and when it ends.
     resume : result or path, optional
         Continue this run. Data and options must be the same, except those that say when to stop.
+        The score, the prior, the parent limit and the columns' types and transforms are the run's.
 
     Returns
     -------
@@ -148,6 +154,7 @@ def sample(
         sweeps=sweeps,
         time_limit=time_limit,
         imputations=imputations,
+        cores=cores,
         replicas=replicas,
         candidates=candidates,
         moves=moves,
@@ -162,49 +169,54 @@ def sample(
         if not isinstance(checkpoint, str | os.PathLike):
             raise OptionError("checkpoint", f"must be a path, not {checkpoint!r}.")
         check_writable(checkpoint, keep=(data, knowledge))
+    reading = {
+        "types": types,
+        "categorical": categorical,
+        "interventions": interventions,
+        "weights": weights,
+        "missing": missing,
+        "transform": transform,
+    }
+    model = {"score": score, "prior": prior, "max_parents": max_parents}
     earlier, seed = open_earlier(resume, seed)
     data_seed, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)
     with threads(cores) as mapper, announce_compilation(say) as compilation:
         clock = Supervisor(time_limit, compilation)
+        if earlier is not None:
+            data, model = data_as_saved(earlier, data, reading), model_as_saved(earlier, model)
         problem = build_problem(
             data,
-            score=score,
-            prior=prior,
-            max_parents=max_parents,
-            types=types,
-            categorical=categorical,
+            **model,
+            **reading,
             knowledge=knowledge,
-            interventions=interventions,
-            weights=weights,
-            missing=missing,
-            transform=transform,
             imputations=imputations,
             rng=np.random.default_rng(data_seed),
         )
         options.check_size(problem.targets[0].size)
+        kind, copies = method_class(options.graph, method), len(problem.targets)
         run = Run(
-            [_method(x, options, cores, len(problem.targets)) for x in problem.targets],
-            options,
-            mapper,
-            executor,
+            [kind.build(x, options, copies) for x in problem.targets], options, mapper, executor
         )
-        settings: dict[str, Any] = problem.describe() | options.describe() | {"seed": seed}
+        settings = cast(Settings, problem.describe() | options.describe() | {"seed": seed})
         if executor is not None and settings["score"]["name"] == "custom":
             check_sendable(problem.targets[0], executor)
         with closing(Progress(progress)) as bar, clock.catching_interrupt(run):
             if earlier is None:
                 run.start(chain_seed, lambda: clock.reason_to_stop() is not None)
+            if earlier is None or continue_from(earlier, run, settings, chain_seed):
+                check = partial(confirm, run, witness_seed, mapper, clock.reason_to_stop)
+                result = _sample(run, settings, check, clock, bar, checkpoint, checkpoint_every)
             else:
-                continue_from(earlier, run, settings)
-            check = partial(confirm, run, witness_seed, mapper, clock.reason_to_stop)
-            result = _sample(run, settings, check, clock, bar, checkpoint, checkpoint_every)
-    Sample.of(result)  # warns if the run has not converged or the parent limit binds
+                result = earlier
+                if checkpoint is not None:
+                    save_run(result, checkpoint, last=True)
+    Sample.of(result, mags=True)  # warns if the run has not converged or a limit binds
     return result
 
 
 def _sample(
     run: Run,
-    settings: dict[str, Any],
+    settings: Settings,
     check: Confirm,
     clock: Supervisor,
     bar: Progress,
@@ -228,18 +240,3 @@ def _sample(
         if reason == "checkpoint":
             gc.collect()  # a result is a reference cycle, and sampling seldom wakes the collector
     return result
-
-
-def _method(target: Target, options: SamplerOptions, cores: int | None, count: int) -> Method:
-    if options.method == "order":
-        return Order(
-            target, options.order_prior, options.replicas, options.candidates, count, options.sweeps
-        )
-    if options.method == "exact":
-        from bayesnet.samplers.exact.method import Exact
-
-        return Exact(target, options.order_prior, cores)
-    from bayesnet.samplers.structure.method import Structure
-
-    moves = {} if options.moves is None else {"moves": options.moves}
-    return Structure(target, start=options.start, **moves)

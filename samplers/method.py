@@ -1,14 +1,17 @@
-"""What the driver asks of a sampling method."""
+"""What the driver asks of a sampling method. `registry.py` lists the methods."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet._utils.arrays import Floats, Parents
 from bayesnet._utils.parallel import Mapper
+from bayesnet.samplers.options import SamplerOptions
+from bayesnet.scores.engine.subsets import weigh_families
+from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.target import Target
 
 # Plain numeric arrays, so that a chain can be sent to a worker or written to a checkpoint.
@@ -23,6 +26,21 @@ class Draws(NamedTuple):
     acceptance: Floats  # the share of proposals accepted since the previous draw
 
 
+class AnyDraws(Protocol):
+    """`Draws`, or a method's own named tuple with further lists of nodes, such as `spouses`.
+
+    Every list is stored with the result, and the stopping rule judges the edges in it.
+    """
+
+    @property
+    def parents(self) -> Parents: ...
+    @property
+    def log_score(self) -> Floats: ...
+    @property
+    def acceptance(self) -> Floats: ...
+    def _asdict(self) -> dict[str, Any]: ...
+
+
 class Method(ABC):
     """A transition kernel that leaves the posterior of `target` unchanged.
 
@@ -30,11 +48,21 @@ class Method(ABC):
     into calls. Instances are pickled for executors, and `advance` runs on several threads at once.
     """
 
-    independent = False  # True if every draw is exact, so that there is nothing to warm up
+    independent: ClassVar[bool] = False  # True if every draw is exact, and needs no warm-up
+    takes: ClassVar[tuple[str, ...]] = ()  # the options of `sample` that not every method takes
 
     def __init__(self, target: Target) -> None:
         self.target = target
         self.tuning: State = {}  # all that `adapt` has learnt
+
+    @classmethod  # noqa: B027
+    def check(cls, options: SamplerOptions) -> None:
+        """Refuse bad values of the options in `takes`, before the data are read."""
+
+    @classmethod
+    @abstractmethod
+    def build(cls, target: Target, options: SamplerOptions, copies: int) -> "Method":
+        """The method for one of `copies` completed data sets, which share the memory."""
 
     @abstractmethod
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
@@ -43,13 +71,45 @@ class Method(ABC):
         A search for a good start should end early once `stop()` is true.
         """
 
+    @abstractmethod
+    def start_at(self, draw: Any, rng: np.random.Generator) -> State:
+        """Return a first state at the graph of one row of `new_draws`."""
+
     def adapt(self, states: list[State], mapper: Mapper) -> None:  # noqa: B027
         """Tune the kernel from what the chains saw. Called after `start`, then between rounds."""
+
+    def new_draws(self, count: int) -> Any:
+        """`AnyDraws` for `advance` to fill. Lists of nodes are int16 (draw, node, slot)."""
+        parents = np.empty((count, self.target.size, self.target.max_parents), np.int16)
+        return Draws(parents, np.empty(count), np.empty(count))
+
+    @abstractmethod
+    def advance(self, state: State, thin: int, draws: Any) -> None:
+        """Fill every row of `draws`, making `thin` sweeps before each, and update `state`."""
+
+    def log_score(self, draws: Any) -> Floats:
+        """The score plus the log prior of each of a few draws, from its graph alone."""
+        scorer, weights = self.target.scorer(), np.empty((self.target.size, len(draws.parents)))
+        for node, row in enumerate(weights):
+            weigh_families(scorer, node, np.array(draws.parents[:, node], np.int16, order="C"), row)
+        self.target.raise_pending()
+        return weights.sum(axis=0)
+
+    def log_prior(self, draws: Any) -> Floats:
+        """The prior's part in `draws.log_score`, whose axes are (chain, draw)."""
+        return graph_log_prior(draws.parents, self.target.size_terms, self.target.edge_terms)
 
     def statistics(self, states: list[State]) -> dict[str, Any]:
         """Variables for the result's `sample_stats`, each as its dimensions and its values."""
         return {}
 
-    @abstractmethod
-    def advance(self, state: State, thin: int, draws: Draws) -> None:
-        """Fill every row of `draws`, making `thin` sweeps before each, and update `state`."""
+    def limits(self, draws: Any) -> list[str]:
+        """A sentence on each of the method's own limits that `draws` often reach."""
+        return []
+
+    def second_opinion(self, options: SamplerOptions, copies: int) -> "Method | None":
+        """A method of the same posterior to check an untempered run against.
+
+        None stands for the safest of the methods for DAGs.
+        """
+        return None

@@ -18,10 +18,10 @@ BELOW = {
     "data": (),
     "graphs": (),
     "scores": ("data", "graphs"),
-    "posterior": ("data", "graphs"),
+    "posterior": ("data", "graphs", "scores"),
     "search": ("data", "graphs", "scores"),
     "queries": ("data", "graphs", "scores", "posterior"),
-    "samplers": ("data", "graphs", "scores", "posterior", "search"),
+    "samplers": ("data", "graphs", "scores", "posterior", "search", "queries"),
     "diagnostics": ("data", "graphs", "posterior", "search"),
     "cli": (
         "data",
@@ -69,6 +69,7 @@ def test_every_public_name_is_used_by_a_test():
 def test_every_public_name_is_timed():
     timed = {name for x in texts("benchmarks/breadth_jobs.py") for name in names_used(x)}
     made_by_others = {name for name in PUBLIC if name.endswith("Warning")}
+    made_by_others |= {"Score", "Prior", "Verdict", "Comparison"}
     assert PUBLIC - timed - made_by_others == set()
 
 

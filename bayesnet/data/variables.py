@@ -1,5 +1,6 @@
 """What one column of a table is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -30,7 +31,7 @@ class Variable:
         return f"{self.name} ({len(self.levels)})" if self.levels else self.name
 
 
-def described_variables(description: dict[str, Any]) -> dict[str, Variable]:
+def described_variables(description: Mapping[str, Any]) -> dict[str, Variable]:
     """The variables of a table, by name, from what `Dataset.describe` returned."""
     levels = {name: tuple(labels) for name, labels in description["levels"].items()}
     kinds = description["types"].items()

@@ -17,15 +17,19 @@ from bayesnet._utils.name_lists import listing
 from bayesnet._utils.option_names import option
 from bayesnet.posterior.mixing.rhat_ess import Mixing, indicator_mixing, pair_mixing, value_mixing
 from bayesnet.posterior.mixing.segments import Timeline
+from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
 from bayesnet.posterior.schema import (
     Result,
     coordinates,
-    names_of,
-    parents_of,
-    settings_of,
+    draw_labels,
+    header_of,
+    lists_of,
+    log_score_of,
     stat_of,
 )
+from bayesnet.posterior.settings import Settings
 
+_FEWEST_IMPUTATIONS = 10
 _BINDING_SHARE = 0.1
 
 
@@ -55,19 +59,28 @@ class Sample:
     names: tuple[str, ...]
     parents: Parents  # (draw, node, slot)
     timeline: Timeline
-    settings: dict[str, Any]
+    settings: Settings
+    spouses: Parents | None = None  # (draw, node, slot), if the draws are MAGs
 
     @classmethod
-    def of(cls, idata: Result, *, warn: bool = True) -> Self:
-        """Open a result, warning if its numbers may mislead."""
-        settings = settings_of(idata)
-        parents = parents_of(idata)
-        chains, draws, size, slots = parents.shape
+    def of(cls, idata: Result, *, warn: bool = True, mags: bool = False) -> Self:
+        """Open a result, warning if its numbers may mislead.
+
+        A caller sets `mags` if it is right for bidirected edges too. Otherwise they are refused.
+        """
+        header, lists = header_of(idata), lists_of(idata)
+        if "spouses" in lists and not mags:
+            raise ValueError(
+                f"This needs DAGs, and the draws of a run with {option('confounders')} are MAGs."
+            )
+        chains, draws = lists["parents"].shape[:2]
         if chains * draws == 0:
             raise ValueError("The result holds no draws.")
-        lists = np.require(parents.reshape(chains * draws, size, slots), np.int16, ["C", "W"])
-        timeline = Timeline.of(chains, draws, stat_of(idata, "imputation"))
-        sample = cls(names_of(idata), lists, timeline, settings)
+        imputation = stat_of(idata, "imputation")
+        _check_imputations(imputation, header["imputations"])
+        timeline = Timeline.of(chains, draws, imputation, draw_labels(idata)["draw"])
+        flat = {name: x.reshape(chains * draws, *x.shape[2:]) for name, x in lists.items()}
+        sample = cls(tuple(header["names"]), timeline=timeline, settings=header["settings"], **flat)
         if warn and not sample.converged:
             _warn(
                 "This run has not converged, so its probabilities may be far off. "
@@ -89,7 +102,11 @@ class Sample:
         return self.settings.get("intervention_targets") or []
 
     def limit_note(self) -> str | None:
-        """A sentence naming the nodes that are often at the parent limit, if there are any."""
+        """Sentences on the limits that the draws often reach, if there are any."""
+        notes = [self._parent_limit_note(), *self.settings.get("limits", ())]
+        return " ".join(filter(None, notes)) or None
+
+    def _parent_limit_note(self) -> str | None:
         limit = self.settings.get("max_parents")
         if not limit or limit >= len(self.names) - 1 or limit > self.parents.shape[-1]:
             return None
@@ -152,6 +169,20 @@ class Sample:
         return table if self.converged else table.assign(converged=False)
 
 
+def assess_result(idata: Result, precision: float) -> Assessment:
+    """Apply the stopping rule to the draws of a result."""
+    settings = header_of(idata)["settings"]
+    return assess(
+        **lists_of(idata),
+        log_score=log_score_of(idata),
+        precision=precision,
+        round_trips=stat_of(idata, "round_trips"),
+        imputation=stat_of(idata, "imputation"),
+        times=draw_labels(idata)["draw"],
+        independent="exact" in (settings.get("stop_reason"), settings.get("method")),
+    )
+
+
 @contextmanager
 def verdict_shown() -> Iterator[None]:
     """Silence the features' warnings, for a caller that shows the verdict, which holds them all."""
@@ -159,6 +190,16 @@ def verdict_shown() -> Iterator[None]:
         for category in (ConvergenceWarning, ParentLimitWarning):
             warnings.simplefilter("ignore", category)
         yield
+
+
+def _check_imputations(imputation: Ints | None, made: int) -> None:
+    """Imputations take turns along `draw`, so that a stride can pass over most of them."""
+    enough = min(made, _FEWEST_IMPUTATIONS)
+    if imputation is not None and len(np.unique(imputation)) < enough <= len(imputation):
+        raise ValueError(
+            f"This selection of draws keeps only {len(np.unique(imputation))} of the run's {made} "
+            "imputations. Use bayesnet.thin, which keeps them all."
+        )
 
 
 def _warn(message: str, category: type[Warning]) -> None:

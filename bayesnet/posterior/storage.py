@@ -1,14 +1,25 @@
-"""Saving and loading results as netCDF files."""
+"""Saving and loading results, as netCDF or JSON."""
 
+import io
+import json
 import os
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from bayesnet._utils.safe_files import replacing
-from bayesnet.posterior.schema import Result, groups_of, settings_of, wrap_groups
+from bayesnet.posterior.agreement import check_agreement
+from bayesnet.posterior.schema import (
+    Result,
+    groups_of,
+    migrated,
+    wrap_groups,
+)
 
 _COMPRESSION = {"zlib": True, "complevel": 2}
+_DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, AttributeError, OverflowError)
 
 
 def save(idata: Result, path: str | os.PathLike[str]) -> None:
@@ -20,23 +31,19 @@ def save(idata: Result, path: str | os.PathLike[str]) -> None:
     ----------
     idata : result of `sample`
     path : path
+        One that ends in ``.json`` gets JSON in place of netCDF.
 
     Raises
     ------
     ValueError
-        If `idata` is not a result, or `path` cannot be written.
+        If `idata` is not a whole result, or `path` is no place for a file.
+    OSError
+        If the disk is full.
     """
-    import h5netcdf
-
-    settings_of(idata)
-    groups = [(None, xr.Dataset(attrs=idata.attrs)), *groups_of(idata).items()]
-    # `to_netcdf` does the same, but first spends half a second importing Dask if it is installed.
-    with replacing(path) as partial, h5netcdf.File(partial, "w") as file:
-        for name, group in groups:
-            numeric = [key for key, x in group.items() if x.ndim and x.dtype.kind in "iuf"]
-            store = xr.backends.H5NetCDFStore(file, name, mode="w")
-            plain = group.drop_encoding().load()
-            plain.dump_to_store(store, encoding=dict.fromkeys(numeric, _COMPRESSION))
+    check_agreement(idata)  # never replace a file with one that `load` would refuse
+    groups = {"/": xr.Dataset(attrs=idata.attrs)} | groups_of(idata)
+    with replacing(path) as partial:
+        partial.write_bytes((_json if Path(path).suffix.lower() == ".json" else _netcdf)(groups))
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -45,7 +52,7 @@ def load(path: str | os.PathLike[str]) -> Result:
     Parameters
     ----------
     path : path
-        A file written by `save`, or by the result's own `to_netcdf`.
+        A file written by `save` of any version, or by the result's own `to_netcdf`.
 
     Returns
     -------
@@ -62,17 +69,54 @@ def load(path: str | os.PathLike[str]) -> Result:
         raise ValueError(f"Cannot read {path}: there is no such file.")
     try:
         # Given a path, xarray may reuse a handle to the file that this one has replaced.
-        with (
-            file.open("rb") as stream,
-            xr.open_datatree(stream, engine="h5netcdf", phony_dims="access") as tree,
-        ):
-            groups = groups_of(tree.load() if "graphs" in tree else tree)
-    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        with file.open("rb") as stream:
+            groups = (_read_json if stream.peek(1).startswith(b"{") else _read_netcdf)(stream)
+        attrs = groups.pop("/").attrs
+        idata = wrap_groups(groups, attrs)
+    except _DAMAGE as error:
         raise ValueError(
             f"Cannot read {path}: it is not a saved result, or it is damaged ({error})."
         ) from error
     try:
-        settings_of(tree)
+        check_agreement(idata)
+        return migrated(idata)
     except ValueError as error:
         raise ValueError(f"Cannot read {path}. {error}") from error
-    return wrap_groups(groups, tree.attrs)
+
+
+def _netcdf(groups: dict[str, xr.Dataset]) -> bytes:
+    """Built in memory, because the HDF5 library crashes the process when a write fails."""
+    import h5netcdf
+
+    buffer = io.BytesIO()
+    # `to_netcdf` does the same, but first spends half a second importing Dask if it is installed.
+    with h5netcdf.File(buffer, "w") as file:
+        for name, group in groups.items():
+            numeric = [key for key, x in group.items() if x.ndim and x.dtype.kind in "iuf"]
+            store = xr.backends.H5NetCDFStore(file, None if name == "/" else name, mode="w")
+            plain = group.drop_encoding().load()
+            plain.dump_to_store(store, encoding=dict.fromkeys(numeric, _COMPRESSION))
+    return buffer.getvalue()
+
+
+def _read_netcdf(stream: Any) -> dict[str, xr.Dataset]:
+    with xr.open_datatree(stream, engine="h5netcdf", phony_dims="access") as tree:
+        groups = groups_of(tree.load()) if "graphs" in tree else {}
+        return groups | {"/": xr.Dataset(attrs=tree.attrs)}
+
+
+def _json(groups: dict[str, xr.Dataset]) -> bytes:
+    """Each group as xarray's `to_dict`, with the type of every array."""
+    described = {name: group.to_dict(data="array") for name, group in groups.items()}
+    for group in described.values():
+        for variable in (group["coords"] | group["data_vars"]).values():
+            variable["dtype"] = str(variable["data"].dtype)
+    return json.dumps(described, default=lambda value: value.tolist()).encode()
+
+
+def _read_json(stream: Any) -> dict[str, xr.Dataset]:
+    described = json.load(stream)
+    for group in described.values():
+        for variable in (group["coords"] | group["data_vars"]).values():
+            variable["data"] = np.array(variable["data"], variable["dtype"])
+    return {name: xr.Dataset.from_dict(group) for name, group in described.items()}

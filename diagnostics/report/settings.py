@@ -37,7 +37,7 @@ _MODELS = {
     "uniform": "was uniform over graphs",
     "edge-penalty": "charged every edge the same number of nats",
 }
-_IN_VERDICT = {"converged", "doubts"}
+_IN_VERDICT = {"converged", "doubts", "limits"}
 _SET_APART = _IN_VERDICT | {"data", "data_digest", "notes", "knowledge", "intervention_targets"}
 _MOST_LISTED = 200
 
@@ -54,6 +54,7 @@ def overview(settings: Mapping[str, Any], variables: int) -> list[str]:
 def listed_settings(settings: Mapping[str, Any], names: Sequence[str]) -> dict[str, str]:
     """Every setting that had a part in the run, then the knowledge and the interventions."""
     unused = _SET_APART if _missing(settings) else _SET_APART | {"imputations"}
+    unused = unused | {"graph"} | {key for key in ("confounders", "lags") if not settings.get(key)}
     if seconds := settings.get("seconds"):
         settings = {**settings, "seconds": round(seconds, 1)}
     items = {

@@ -16,6 +16,7 @@ from bayesnet.samplers.exact.prior import prior_only
 from bayesnet.samplers.exact.sums import DagSums, OrderSums, all_weights, check_size, sum_dags
 from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.shared.subset_tables import subset_sums
+from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.target import Target
 
 if TYPE_CHECKING:
@@ -222,7 +223,16 @@ def sample_given_order(
     }
     stats = {"imputation": ("draw", np.arange(draws) % count)} if count > 1 else None
     accepted = np.ones_like(log_score)
-    return build_result(names, parents, log_score, accepted, settings=settings, extra_stats=stats)
+    log_prior = graph_log_prior(parents, target.size_terms, target.edge_terms)
+    return build_result(
+        names,
+        parents,
+        log_score,
+        accepted,
+        settings=settings,
+        log_prior=log_prior,
+        extra_stats=stats,
+    )
 
 
 def _problem(

@@ -8,6 +8,7 @@ from bayesnet._jit.primitives import new_stream
 from bayesnet._utils.parallel import threads
 from bayesnet.samplers.exact.sums import all_weights, check_size, sum_dags
 from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.shared.subset_tables import subset_tables
 from bayesnet.scores.target import Target
 
@@ -16,6 +17,7 @@ class Exact(Method):
     """Sums over all DAGs once, then draws each DAG independently of the last."""
 
     independent = True
+    takes = ("order_prior",)
 
     def __init__(self, target: Target, order_prior: bool = False, cores: int | None = None) -> None:
         super().__init__(target)
@@ -25,7 +27,14 @@ class Exact(Method):
             self.tables = subset_tables(weights, mapper)
             self.posterior = sum_dags(self.tables.sums, order_prior, mapper)
 
+    @classmethod
+    def build(cls, target: Target, options: SamplerOptions, copies: int) -> "Exact":
+        return cls(target, options.order_prior, options.cores)
+
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
+        return {"stream": new_stream(rng)}
+
+    def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
         return {"stream": new_stream(rng)}
 
     def advance(self, state: State, thin: int, draws: Draws) -> None:

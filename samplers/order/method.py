@@ -7,8 +7,10 @@ import numpy as np
 
 from bayesnet._utils.arrays import Parents
 from bayesnet._utils.parallel import Mapper
+from bayesnet._utils.validation import check_count
 from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.order.chain import Chain, new_chain
 from bayesnet.samplers.order.conversion import join_parents, split_parents
 from bayesnet.samplers.order.dials import DIALS
@@ -43,6 +45,8 @@ class _Built(NamedTuple):
 class Order(Method):
     """Order MCMC with birth times, moves of blocks and pairs, and tempering."""
 
+    takes = ("order_prior", "replicas", "candidates")
+
     def __init__(
         self,
         target: Target,
@@ -63,6 +67,16 @@ class Order(Method):
         self._built: _Built | None = None
         self._pair_gains: Matrix | None = None
 
+    @classmethod
+    def check(cls, options: SamplerOptions) -> None:
+        if options.candidates is not None:
+            check_count("candidates", options.candidates, 1, DIALS.candidates.most)
+
+    @classmethod
+    def build(cls, target: Target, options: SamplerOptions, copies: int) -> "Order":
+        own = options.order_prior, options.replicas, options.candidates
+        return cls(target, *own, copies, options.sweeps)
+
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {
             "_built": None,
@@ -74,6 +88,9 @@ class Order(Method):
         # A thorough search tends to one optimum, so all chains but the first get a plain one.
         parents = best_parents(self.target, rng, kicks=0 if chain else None, stop=stop)
         return new_chain(parents, self.replicas, self.births, rng).arrays()
+
+    def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
+        return new_chain(draw.parents, self.replicas, self.births, rng).arrays()
 
     def adapt(self, states: list[State], mapper: Mapper) -> None:
         old = Tuning.of(self.tuning) if self.tuning else self._first_tuning()

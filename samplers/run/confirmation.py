@@ -8,7 +8,7 @@ import numpy as np
 from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import listing
 from bayesnet._utils.parallel import Mapper
-from bayesnet.posterior.mixing.stopping_rule import Assessment
+from bayesnet.posterior.mixing.stopping_rule import MARKS, Assessment
 from bayesnet.samplers.method import Method
 from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.run.driver import Run
@@ -32,7 +32,11 @@ def confirm(
     if not finished:
         return ["The run ended before it was checked against a safer method."]
     options = replace(run.options, chains=4, draws=1000, precision=0.02, sweeps=None)
-    methods = [_safest(x.target, options.order_prior, len(run.methods)) for x in run.methods]
+    count = len(run.methods)
+    methods = [
+        x.second_opinion(options, count) or _safest(x.target, options.order_prior, count)
+        for x in run.methods
+    ]
     witness = Run(methods, options, mapper, None)
     witness.start(seed, lambda: reason_to_stop() is not None)
     ended = witness.proceed(reason_to_stop, lambda _: None) in ("converged", "exact")
@@ -48,8 +52,8 @@ def confirm(
     gap = np.abs(ours - theirs)
     apart = gap > np.maximum(LEAST_GAP, STANDARD_ERRORS * np.hypot(our_error, their_error))
     edges = [
-        f"{names[i]} -> {names[j]} ({ours[i, j]:.2f} against {theirs[i, j]:.2f})"
-        for i, j in np.argwhere(apart)[np.argsort(-gap[apart], kind="stable")]
+        f"{names[i]} {MARKS[k]} {names[j]} ({ours[k, i, j]:.2f} against {theirs[k, i, j]:.2f})"
+        for k, i, j in np.argwhere(apart)[np.argsort(-gap[apart], kind="stable")]
     ]
     other = "exact draws" if witness.independent else "a tempered run"
     doubt = f"The chains agree with each other, but not with {other}: {listing(edges, 5)}."
@@ -65,7 +69,11 @@ def _safest(target: Target, order_prior: bool, count: int) -> Method:
 
 
 def _matrices(found: Assessment, size: int) -> Floats:
-    """The (source, target) probabilities, and their standard errors."""
-    matrices = np.zeros((2, size, size))
-    matrices[:, found.edges[:, 0], found.edges[:, 1]] = found.probability, found.error
+    """The (marks, source, target) probabilities, and their standard errors."""
+    matrices = np.zeros((2, len(MARKS), size, size))
+    marks = np.array([MARKS.index(x) for x in found.marks], np.int64)
+    matrices[:, marks, found.edges[:, 0], found.edges[:, 1]] = (
+        found.probability,
+        found.error,
+    )
     return matrices

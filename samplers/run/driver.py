@@ -10,10 +10,11 @@ import numpy as np
 from bayesnet._utils.arrays import Ints
 from bayesnet._utils.parallel import Mapper
 from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
-from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.posterior.schema import SLOTS
+from bayesnet.samplers.method import AnyDraws, Method, State
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.run.schedule import Round, planned_rounds
-from bayesnet.samplers.run.window import Window, interleave, separate
+from bayesnet.samplers.run.window import Window, interleave, last_draw, separate
 from bayesnet.samplers.run.workers import Parcel, advance
 
 # Below this R-hat the chains have left their starts, so a longer run can keep their draws.
@@ -58,6 +59,17 @@ class Run:
         self.states = list(self._mapper(start_lane, range(len(seeds))))
         self._adapt()
 
+    def start_after(self, draws: AnyDraws, sweeps: int, seed: np.random.SeedSequence) -> None:
+        """Start every chain at its last graph in `draws`, which count as `sweeps` of warm-up."""
+        lanes, chains = separate(draws, len(self.methods)), self.options.chains
+        self.window.restore(lanes, 0, self.rounds[0].draws)
+        self.sweeps = sweeps
+        for lane, own in enumerate(seed.spawn(len(self.methods) * chains)):
+            method = self.methods[lane // chains]
+            draw = last_draw(lanes, lane, method.new_draws(0))
+            self.states.append(method.start_at(draw, np.random.default_rng(own)))
+        self._adapt()
+
     def proceed(
         self, reason_to_stop: Callable[[], str | None], report: Callable[["Run"], None]
     ) -> str:
@@ -76,22 +88,22 @@ class Run:
                 report(self)
                 moved = True
 
-    def draws(self) -> Draws:
+    def draws(self) -> AnyDraws:
         """The draws to show, as (chain, draw)."""
         return interleave(self.window.shown(), self.options.chains)
 
-    def judge(self, draws: Draws) -> Assessment:
+    def judge(self, draws: AnyDraws) -> Assessment:
         """Apply the stopping rule to `draws`."""
         return assess(
-            draws.parents,
-            draws.log_score,
+            **{name: x for name, x in draws._asdict().items() if name in SLOTS},
+            log_score=draws.log_score,
             precision=self.options.precision,
             round_trips=self._round_trips(),
             imputation=self._imputation(draws),
             independent=self.independent,
         )
 
-    def statistics(self, draws: Draws) -> dict[str, Any]:
+    def statistics(self, draws: AnyDraws) -> dict[str, Any]:
         """The run's variables for `sample_stats`."""
         stats = {
             "round_trips": (("chain",), self._round_trips()),
@@ -99,7 +111,7 @@ class Run:
         } | self.methods[0].statistics(self.states[: self.options.chains])
         return {name: stat for name, stat in stats.items() if stat[1] is not None}
 
-    def arrays(self, draws: Draws) -> State:
+    def arrays(self, draws: AnyDraws) -> State:
         """Everything beside `draws` that `restore` needs."""
         parts = [*self.states, *(method.tuning for method in self.methods)]
         return {
@@ -108,7 +120,7 @@ class Run:
             "position": np.array([self.window.count, self.sweeps]),
         } | {f"part{i}_{name}": x for i, part in enumerate(parts) for name, x in part.items()}
 
-    def restore(self, arrays: State, draws: Draws) -> None:
+    def restore(self, arrays: State, draws: AnyDraws) -> None:
         """Go back to the moment at which `arrays` and `draws` were taken."""
         lanes = len(self.methods) * self.options.chains
         parts: list[State] = [{} for _ in range(lanes + len(self.methods))]
@@ -181,6 +193,6 @@ class Run:
         trips = np.array([state["round_trips"][0] for state in self.states])
         return trips.reshape(-1, self.options.chains).min(axis=0)
 
-    def _imputation(self, draws: Draws) -> Ints | None:
+    def _imputation(self, draws: AnyDraws) -> Ints | None:
         count = len(self.methods)
         return np.arange(draws.log_score.shape[1]) % count if count > 1 else None

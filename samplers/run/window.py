@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet.samplers.method import Draws
+from bayesnet.posterior.schema import SLOTS, join_lists, padded
+from bayesnet.samplers.method import AnyDraws
 
 
 class Window:
@@ -15,10 +16,10 @@ class Window:
         self._most = most
         self.capacity = capacity  # of the current round
         self.count = 0  # draws of the current round
-        self._pieces: list[Draws] = []
-        self._warm_up: Draws | None = None
+        self._pieces: list[AnyDraws] = []
+        self._warm_up: AnyDraws | None = None
 
-    def add(self, lanes: Sequence[Draws]) -> None:
+    def add(self, lanes: Sequence[AnyDraws]) -> None:
         """Append the same number of draws to every lane."""
         self._pieces.append(_join([_each(lane, lambda x: x[None]) for lane in lanes], axis=0))
         self.count += len(lanes[0].log_score)
@@ -34,7 +35,7 @@ class Window:
         self.count = self._pieces[0].log_score.shape[1]
         self._warm_up, self.capacity = None, capacity
 
-    def shown(self) -> Draws:
+    def shown(self) -> AnyDraws:
         """The current round's draws or, while those are few, the latest of the run."""
         if len(self._pieces) > 1:
             self._pieces = [_join(self._pieces, axis=1)]
@@ -42,7 +43,7 @@ class Window:
             return self._pieces[0]
         return _rows(_join([self._warm_up, *self._pieces], axis=1), slice(-self._most, None))
 
-    def restore(self, shown: Draws, count: int, capacity: int) -> None:
+    def restore(self, shown: AnyDraws, count: int, capacity: int) -> None:
         """Take back what `shown` returned, whose last `count` draws are the current round's."""
         older = shown.log_score.shape[1] - count
         self._warm_up = _rows(shown, slice(older)) if older else None
@@ -60,33 +61,37 @@ class Window:
         return not self._pieces and self._warm_up is None
 
 
-def interleave(lanes: Draws, chains: int) -> Draws:
+def interleave(lanes: AnyDraws, chains: int) -> AnyDraws:
     """Turn (imputation * chain, draw) into (chain, draw * imputation)."""
     split = _each(lanes, lambda x: x.reshape(-1, chains, *x.shape[1:]))
     return _each(split, lambda x: np.moveaxis(x, 0, 2).reshape(chains, -1, *x.shape[3:]))
 
 
-def separate(draws: Draws, imputations: int) -> Draws:
+def separate(draws: AnyDraws, imputations: int) -> AnyDraws:
     """The inverse of `interleave`."""
     split = _each(draws, lambda x: x.reshape(len(x), -1, imputations, *x.shape[2:]))
     return _each(split, lambda x: np.concatenate(np.moveaxis(x, 2, 0)))
 
 
-def _each(draws: Draws, change: Callable[[Any], Any]) -> Draws:
-    return Draws(*map(change, draws))
+def last_draw(lanes: AnyDraws, lane: int, blank: AnyDraws) -> AnyDraws:
+    """A copy of a lane's last draw, whose lists have as many slots as those of `blank`."""
+    draw = {name: x[lane, -1].copy() for name, x in lanes._asdict().items()}
+    for name in draw.keys() & SLOTS:
+        draw[name] = padded(draw[name], getattr(blank, name).shape[-1])
+    return type(lanes)(**draw)
 
 
-def _rows(draws: Draws, rows: slice) -> Draws:
+def _each(draws: AnyDraws, change: Callable[[Any], Any]) -> AnyDraws:
+    return type(draws)(*map(change, draws._asdict().values()))
+
+
+def _rows(draws: AnyDraws, rows: slice) -> AnyDraws:
     return _each(draws, lambda x: x[:, rows])
 
 
-def _join(pieces: Sequence[Draws], axis: int) -> Draws:
-    width = max(piece.parents.shape[-1] for piece in pieces)
-    parents, log_score, acceptance = zip(*pieces, strict=True)
-    padded = [
-        x
-        if x.shape[-1] == width
-        else np.concatenate([x, np.full((*x.shape[:-1], width - x.shape[-1]), -1, x.dtype)], -1)
-        for x in parents
-    ]
-    return Draws(*(np.concatenate(x, axis) for x in (padded, log_score, acceptance)))
+def _join(pieces: Sequence[AnyDraws], axis: int) -> AnyDraws:
+    joined = {}
+    for name in pieces[0]._asdict():
+        arrays = [getattr(piece, name) for piece in pieces]
+        joined[name] = (join_lists if name in SLOTS else np.concatenate)(arrays, axis)
+    return type(pieces[0])(**joined)

@@ -5,9 +5,8 @@ from concurrent.futures import Executor
 from pickle import PickleError
 from typing import Any
 
-import numpy as np
-
-from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.posterior.schema import SLOTS, trimmed
+from bayesnet.samplers.method import AnyDraws, Method, State
 from bayesnet.scores.target import Target
 
 _KEPT_BY_WORKER = 16
@@ -50,15 +49,11 @@ def check_sendable(target: Target, executor: Executor) -> None:
         ) from error
 
 
-def advance(parcel: Parcel, state: State, thin: int, count: int) -> tuple[State, Draws]:
+def advance(parcel: Parcel, state: State, thin: int, count: int) -> tuple[State, AnyDraws]:
     """Make `count` draws from a copy of `state`, so that an executor may safely repeat the task."""
-    target = parcel.method.target
     state = {name: array.copy() for name, array in state.items()}
-    parents = np.empty((count, target.size, target.max_parents), np.int16)
-    draws = Draws(parents, np.empty(count), np.empty(count))
+    draws = parcel.method.new_draws(count)
     parcel.method.advance(state, thin, draws)
-    target.raise_pending()
-    used = 1
-    while used < target.max_parents and parents[..., used].max() >= 0:
-        used += 1
-    return state, draws._replace(parents=parents[..., :used])
+    parcel.method.target.raise_pending()
+    lists = {name: trimmed(x) for name, x in draws._asdict().items() if name in SLOTS}
+    return state, draws._replace(**lists)

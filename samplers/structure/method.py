@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,7 @@ from bayesnet._utils.arrays import Floats, Ints, Parents
 from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.parallel import Mapper
 from bayesnet.samplers.method import Draws, Method, State
+from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.shared.subset_tables import spread_weights, subset_tables
 from bayesnet.samplers.structure.candidates import parent_relevance
 from bayesnet.samplers.structure.graph import empty_dag
@@ -49,6 +50,8 @@ class Structure(Method):
         How many parents of each node the two large moves choose among. It limits no parent set.
     """
 
+    takes = ("moves", "start")
+
     def __init__(
         self,
         target: Target,
@@ -68,6 +71,15 @@ class Structure(Method):
         self.starts = [self._checked_start(graph) for graph in graphs]
         self._proposals: StructureProposals | None = None
 
+    @classmethod
+    def check(cls, options: SamplerOptions) -> None:
+        if not isinstance(options.moves, Collection | None):
+            raise OptionError("moves", f"must be a list of names, not {options.moves!r}.")
+
+    @classmethod
+    def build(cls, target: Target, options: SamplerOptions, copies: int) -> Structure:
+        return cls(target, MOVES if options.moves is None else options.moves, options.start)
+
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
         if self.one_start_each and chain >= len(self.starts):
             raise ValueError(f"start has {len(self.starts)} graphs, but there are more chains.")
@@ -77,6 +89,12 @@ class Structure(Method):
             parents = random_parents(self.target, rng)
         else:
             parents = best_parents(self.target, rng, stop=stop)
+        return self._first_state(parents, rng)
+
+    def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
+        return self._first_state(draw.parents, rng)
+
+    def _first_state(self, parents: Parents, rng: np.random.Generator) -> State:
         return {
             "parents": parents,
             "snapshots": np.repeat(parents[None], SNAPSHOTS if self.width else 1, axis=0),

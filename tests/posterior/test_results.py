@@ -183,14 +183,14 @@ def test_other_files_are_refused(result, tmp_path):
     (tmp_path / "empty").touch()
     xr.Dataset({"x": ("draw", [1.0])}).to_netcdf(tmp_path / "foreign", group="posterior")
     newer = result_of(wandering(draws=5))
-    newer["posterior"].attrs["bayesnet"] = json.dumps({"format_version": 2})
+    newer["posterior"].attrs["bayesnet"] = json.dumps({"format_version": 3})
     newer.to_netcdf(tmp_path / "newer")
     reasons = {
         "cut": "damaged",
         "text": "not a saved result",
         "empty": "not a saved result",
         "foreign": "not a whole result",
-        "newer": "format version 2",
+        "newer": "format version 3",
         "absent": "no such file",
     }
     for name, words in reasons.items():

@@ -228,3 +228,11 @@ def test_a_log_gets_plain_lines_and_a_terminal_a_bar(capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     quick(progress=True)
     assert "\r" in capsys.readouterr().err
+
+
+def test_the_public_types_are_those_of_what_users_hold(converged):
+    assert isinstance(bn.check(converged), bn.Verdict)
+    assert isinstance(bn.compare(converged, bn.best_dag(converged)), bn.Comparison)
+    assert isinstance(bn.BGe(), bn.Score)
+    assert isinstance(bn.EdgePenalty(), bn.Prior)
+    assert type(bn.settings_of(converged)) is dict

@@ -4,10 +4,11 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from bayesnet._utils.option_names import flag
+from bayesnet.samplers.registry import method_names
 
 # Passed on to `bayesnet.sample` if given, so that the defaults stand in one place.
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "method": {"choices": ("order", "structure", "exact"), "help": "default: order"},
+    "method": {"choices": method_names(), "help": "default: order"},
     "order_prior": {"action": "store_true", "help": "Friedman and Koller's prior over orders"},
     "chains": {"type": int, "help": "default: 4"},
     "draws": {"type": int, "help": "kept from each chain (default: 1000)"},

@@ -107,7 +107,7 @@ def _check(args: Namespace) -> None:
     check_run_output(args.output, source=args.saved)
 
 
-def _fresh(args: Namespace) -> tuple[None, Any, dict[str, Any]]:
+def _fresh(args: Namespace) -> tuple[Any, Any, dict[str, Any]]:
     """No run yet, the data as every method is to see them, and the options that all share."""
     from bayesnet.scores.registry import load_data
 

@@ -72,20 +72,27 @@ def run(args: Namespace) -> int:
 
 
 def _sample(args: Namespace) -> Any:
+    from bayesnet.posterior.schema import names_of
+    from bayesnet.posterior.storage import load
     from bayesnet.samplers.api import sample
     from bayesnet.scores.registry import load_data
 
     reading = data_options(args)
     options = {name: reading.pop(name) for name in ("knowledge", "seed")} | sampler_options(args)
-    dataset, score = load_data(data_source(args), **reading)
+    data = data_source(args)
+    if args.resume is None:
+        data, score = load_data(data, **reading)
+        names, reading = data.names, {"score": score}
+    else:  # `sample` reads the data as the saved run did
+        names = names_of(load(args.resume))
     if args.graph is not None:
         from bayesnet.graphs.formats.dispatch import check_names, choose_format
 
-        check_names(dataset.names, choose_format(args.graph))
+        check_names(names, choose_format(args.graph))
     if args.resume is not None and args.output is None:
         print(f"{args.resume} stays as it is. Add -o to save the continued run.", file=sys.stderr)
     saving = {"checkpoint": args.output, "checkpoint_every": args.checkpoint_every}
-    return sample(dataset, score, resume=args.resume, **options, **saving)
+    return sample(data, resume=args.resume, **reading, **options, **saving)
 
 
 def _write_graph(idata: Any, path: str) -> None:

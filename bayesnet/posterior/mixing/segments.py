@@ -26,9 +26,16 @@ class Timeline:
         The bit that stands for each draw.
     """
 
-    def __init__(self, chains: int, draws: int, imputation: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        chains: int,
+        draws: int,
+        imputation: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+    ) -> None:
         labels = np.zeros(draws, np.int64) if imputation is None else np.asarray(imputation)
-        groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+        order = np.arange(draws) if times is None else np.argsort(times)
+        groups = [order[labels[order] == label] for label in np.unique(labels)]
         self.length = min(map(len, groups), default=0) // 2
         halves = [(own[: self.length], own[len(own) - self.length :]) for own in groups]
         within = np.array(halves, np.int64).reshape(len(groups), 1, 2, self.length)
@@ -48,9 +55,17 @@ class Timeline:
         self.words = count * self.segment_words + -(-spare // WORD)
 
     @staticmethod
-    def of(chains: int, draws: int, imputation: Ints | None = None) -> "Timeline":
-        """A timeline that the verdict and all features of a run share, and must not change."""
-        return _shared(chains, draws, None if imputation is None else tuple(imputation.tolist()))
+    def of(
+        chains: int, draws: int, imputation: Ints | None = None, times: Ints | None = None
+    ) -> "Timeline":
+        """A timeline that the verdict and all features of a run share, and must not change.
+
+        `times` tells in which order the draws were made, if a selection may have shuffled them.
+        """
+        if times is not None and (times[1:] > times[:-1]).all():
+            times = None
+        keys = (None if x is None else tuple(x.tolist()) for x in (imputation, times))
+        return _shared(chains, draws, *keys)
 
     def pack_events(self, rows: Ints, draws: Ints, count: int) -> Ints:
         """Pack `count` indicators, of which number `rows[i]` holds in `draws[i]`. No repeats."""

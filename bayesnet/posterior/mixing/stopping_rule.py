@@ -1,19 +1,22 @@
 """The stopping rule, on bare arrays. The sampler and the verdict both apply it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
-from bayesnet.posterior.mixing.kernels import EDGE
-from bayesnet.posterior.mixing.rhat_ess import pair_mixing, value_mixing
+from bayesnet.posterior.mixing.kernels import ADJACENCY, EDGE
+from bayesnet.posterior.mixing.rhat_ess import Mixing, pair_mixing, value_mixing
 from bayesnet.posterior.mixing.segments import Timeline
 
 RHAT_LIMIT = 1.01
 MIN_ESS = 100
 MIN_DRAWS = 200  # over all chains
 MIN_ROUND_TRIPS = 5  # over all chains; each needs one
+MARKS = ("->", "<->", "*-*")  # the last stands for any edge; it and the second are for MAGs
 _ROUNDING = 1e-6  # scores that differ by less are those of equivalent graphs
 
 
@@ -22,6 +25,7 @@ class Assessment:
     """The diagnostics of a run. Arrays have one entry for each edge that occurs in a draw."""
 
     edges: Ints  # (edge, 2): source and target
+    marks: NDArray[np.str_]  # of `MARKS`
     probability: Floats
     rhat: Floats
     ess: Floats
@@ -78,6 +82,11 @@ class Assessment:
         } | {name: edges.any() for name, edges in self.edge_problems.items()}
         return tuple(name for name, fails in failed.items() if fails)
 
+    def label(self, edge: int, names: Sequence[str]) -> str:
+        """An edge by number, as "a -> b"."""
+        source, target = self.edges[edge]
+        return f"{names[source]} {self.marks[edge]} {names[target]}"
+
     @property
     def converged(self) -> bool:
         """Whether every test passed."""
@@ -107,8 +116,10 @@ def assess(
     log_score: Floats,
     *,
     precision: float,
+    spouses: Parents | None = None,
     round_trips: Ints | None = None,
     imputation: Ints | None = None,
+    times: Ints | None = None,
     independent: bool = False,
 ) -> Assessment:
     """Judge whether draws can be trusted to the given precision.
@@ -119,20 +130,25 @@ def assess(
     log_score : array (chain, draw)
     precision : float
         The standard error that every edge must be below.
+    spouses : int16 array (chain, draw, node, slot), optional
+        The bidirected edges of MAGs. They are judged too, and so are adjacencies.
     round_trips : int array (chain), optional
         Journeys from the coldest replica to the hottest and back, if the run was tempered.
     imputation : int array (draw), optional
         The completed data set that each draw belongs to. Mixing is judged within them.
+    times : int array (draw), optional
+        The order in which the draws were made, if it may not be that of the arrays.
     independent : bool
         The draws are exact. They are measured but cannot fail.
     """
     chains, draws = log_score.shape
-    timeline = Timeline.of(chains, draws, imputation)
-    edges, mixing = pair_mixing(timeline.pack_pairs(parents, EDGE), timeline)
+    timeline = Timeline.of(chains, draws, imputation, times)
+    edges, marks, mixing = _edge_mixing(parents, spouses, timeline)
     score = value_mixing(log_score.reshape(1, -1), timeline)
     segments = log_score.ravel()[timeline.segments]
     return Assessment(
         edges,
+        marks,
         *mixing,
         score_rhat=float(score.rhat[0]),
         score_ess=float(score.ess[0]),
@@ -144,3 +160,18 @@ def assess(
         precision=precision,
         independent=independent,
     )
+
+
+def _edge_mixing(
+    parents: Parents, spouses: Parents | None, timeline: Timeline
+) -> tuple[Ints, NDArray[np.str_], Mixing]:
+    indicators = [(parents, EDGE)]
+    if spouses is not None:
+        neighbours = -np.sort(-np.concatenate([parents, spouses], axis=-1))  # padding goes last
+        indicators += [(spouses, ADJACENCY), (neighbours, ADJACENCY)]
+    edges, parts = zip(
+        *(pair_mixing(timeline.pack_pairs(*each), timeline) for each in indicators),
+        strict=True,
+    )
+    marks = np.repeat(MARKS[: len(edges)], [len(pairs) for pairs in edges])
+    return np.concatenate(edges), marks, Mixing(*map(np.concatenate, zip(*parts, strict=True)))

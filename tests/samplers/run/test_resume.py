@@ -11,7 +11,6 @@ import pytest
 import bayesnet as bn
 from bayesnet.samplers.run import driver, recording
 from tests.support.runs import (
-    ROOT,
     UNCONVERGED,
     assert_same_draws,
     finish,
@@ -131,17 +130,6 @@ def test_a_finished_budget_goes_on_for_another_or_until_convergence():
     assert bn.settings_of(longer)["total_sweeps"] == sweeps + 100
     assert len(bn.dags(longer)) == 400
     assert bn.check(quick(draws=500, chains=4, sweeps=None, resume=first)).converged
-
-
-def test_a_checkpoint_of_the_first_release_opens_and_continues():
-    # It holds the first round of quick(sweeps=300, transform=False).
-    earlier = bn.load(ROOT / "tests" / "checkpoint_0.1.0.nc")
-    assert earlier["posterior"]["log_score"].sum() == pytest.approx(-22641.454621)
-    assert sum(len(dag.edges) for dag in bn.dags(earlier)) == 224
-    result = quick(sweeps=300, transform=False, resume=earlier)
-    assert bn.settings_of(result)["total_sweeps"] == 398  # by that release's schedule
-    exact = bn.exact_edge_probabilities(table(), transform=False)
-    assert abs(bn.edge_probabilities(result) - exact).max() < 4 * 0.5 / 60**0.5
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,55 @@
+"""What a result records of how it was made."""
+
+from typing import Any, TypedDict
+
+
+class DataSettings(TypedDict, total=False):
+    """The data as the run read them. Mappings are by column, in the order of the nodes."""
+
+    n: float | None  # None for a table of scores
+    rows: int | None  # None for a covariance
+    weighted: bool
+    types: dict[str, str]  # continuous, ordinal, count or nominal
+    levels: dict[str, list[str]]
+    missing: dict[str, int]
+    transforms: dict[str, dict[str, Any]]
+
+
+class Settings(TypedDict, total=False):
+    """A plain dictionary that JSON can hold. Most keys are the options of `sample`."""
+
+    # What was sampled.
+    graph: str  # "dag" or "mag"
+    confounders: bool | float
+    lags: int
+    score: dict[str, Any]
+    prior: dict[str, Any]
+    order_prior: bool
+    max_parents: int
+    knowledge: dict[str, Any]
+    order: list[str]  # of `sample_given_order`
+    data: DataSettings
+    data_digest: str
+    intervention_targets: list[list[int]]
+    notes: list[str]
+    # How.
+    method: str
+    chains: int
+    draws: int
+    imputations: int
+    replicas: int | None
+    candidates: int | None
+    moves: list[str] | None
+    seed: int
+    seeds: list[int]  # of the runs that `join` put together
+    # When to stop.
+    precision: float
+    sweeps: int | None
+    time_limit: float | None
+    # How it ended.
+    stop_reason: str
+    seconds: float
+    total_sweeps: int
+    converged: bool
+    doubts: list[str]
+    limits: list[str]  # sentences on the method's own limits, where they bind
