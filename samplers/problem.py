@@ -50,6 +50,7 @@ def build_problem(
     check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
     dataset, score = load_data(data, score, **reading)
+    knowledge = knowledge.for_columns(dataset.names)
     masks = knowledge.masks(dataset.names)
     copies = impute(dataset, imputations, rng) if dataset.incomplete else [dataset]
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -11,11 +12,16 @@ from typing import Any
 import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats
+from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.safe_files import reading
+from bayesnet._utils.terminal import say
 from bayesnet.graphs.ancestry import find_cycle, path_text
 from bayesnet.graphs.formats.knowledge_file import parse_knowledge
 
 Pair = tuple[str, str]
+
+# One wrong letter in four.
+_ALIKE = 0.75
 
 
 class Knowledge:
@@ -61,6 +67,8 @@ class Knowledge:
         self.probabilities = _probabilities({} if probabilities is None else probabilities)
         self.forbidden_within = self._positions(forbidden_within, "forbidden_within")
         self.only_next_tier = self._positions(only_next_tier, "only_next_tier")
+        # A file often serves several tables, so the names in it need not all be columns.
+        self._from_file: frozenset[str] = frozenset()
         if self:
             self.masks(self.names)
 
@@ -117,17 +125,61 @@ class Knowledge:
     def read(path: str | os.PathLike[str]) -> Knowledge:
         """Read a Tetrad knowledge file, in UTF-8."""
         with reading(path) as file, file.open(encoding="utf-8-sig") as lines:
-            return Knowledge(**parse_knowledge(lines))
+            knowledge = Knowledge(**parse_knowledge(lines))
+        knowledge._from_file = frozenset(knowledge.names)
+        return knowledge
+
+    def with_probabilities(self, probabilities: Mapping[Any, float]) -> Knowledge:
+        """A copy with these prior probabilities of edges."""
+        copy = Knowledge(**{**self._arguments(), "probabilities": probabilities})
+        copy._from_file = self._from_file - {name for pair in copy.probabilities for name in pair}
+        return copy
+
+    def without(self, names: Iterable[str]) -> Knowledge:
+        """A copy that says nothing of some variables. A note on standard error names them."""
+        gone = set(names).intersection(self.names)
+        if not gone:
+            return self
+        say(
+            f"The knowledge about {quoted(sorted(gone))} is not used: the data have no such column."
+        )
+        copy = Knowledge(
+            [[name for name in tier if name not in gone] for tier in self.tiers],
+            filter(gone.isdisjoint, self.required),
+            filter(gone.isdisjoint, self.forbidden),
+            {pair: value for pair, value in self.probabilities.items() if gone.isdisjoint(pair)},
+            forbidden_within=self.forbidden_within,
+            only_next_tier=self.only_next_tier,
+        )
+        copy._from_file = self._from_file - gone
+        return copy
+
+    def for_columns(self, columns: Sequence[str]) -> Knowledge:
+        """Without the variables of a file that the data lack, unless they look like mistakes."""
+        absent = self._from_file.difference(columns)
+        if absent == self._from_file:  # the wrong file, or none
+            return self
+        tiered = {name for tier in self.tiers for name in tier}
+        # A column that has its tier is not also in one under another spelling.
+        free = [column for column in columns if column not in tiered]
+        return self.without(
+            name
+            for name in absent
+            if "*" not in name and not _meant(name, free if name in tiered else columns)
+        )
 
     def __bool__(self) -> bool:
         return bool(self.names)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Knowledge) and vars(self) == vars(other)
+        return isinstance(other, Knowledge) and self._arguments() == other._arguments()
 
     def __repr__(self) -> str:
-        given = ", ".join(f"{key}={value!r}" for key, value in vars(self).items() if value)
+        given = ", ".join(f"{key}={value!r}" for key, value in self._arguments().items() if value)
         return f"Knowledge({given})"
+
+    def _arguments(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if not key.startswith("_")}
 
     def _positions(self, positions: Iterable[int], option: str) -> tuple[int, ...]:
         chosen = list(positions) if isinstance(positions, Iterable) else [positions]
@@ -137,8 +189,8 @@ class Knowledge:
 
     def _refuse_unknown(self, number: Mapping[str, int]) -> None:
         if unknown := [name for name in self.names if name not in number]:
-            close = difflib.get_close_matches(unknown[0], number, n=1)
-            hint = f" (did you mean {close[0]!r}?)" if close else ""
+            close = _meant(unknown[0], number)
+            hint = f" (did you mean {close!r}?)" if close else ""
             raise ValueError(f"the knowledge names variables that the data lack: {unknown}{hint}")
 
     def _forbidden_by_tiers(self, number: Mapping[str, int]) -> Flags:
@@ -163,6 +215,25 @@ def as_knowledge(knowledge: Knowledge | str | os.PathLike[str] | None) -> Knowle
     if not isinstance(knowledge, Knowledge):
         raise ValueError(f"knowledge must be a Knowledge or a path, not {type(knowledge).__name__}")
     return knowledge
+
+
+def _meant(name: str, columns: Iterable[str]) -> str | None:
+    """The column of which `name` may be a misspelling. X12 is none of X1, nor is age2 of age1."""
+
+    def parts(text: str) -> tuple[str, list[int]]:
+        return re.sub(r"[\W\d_]", "", text.casefold()), list(map(int, re.findall(r"\d+", text)))
+
+    letters, numbers = parts(name)
+    best, least = None, _ALIKE
+    for column in columns:
+        own, own_numbers = parts(column)
+        if numbers and own_numbers and numbers != own_numbers:
+            continue
+        shuffled = sorted(own) == sorted(letters)
+        likeness = max(difflib.SequenceMatcher(None, letters, own).ratio(), _ALIKE * shuffled)
+        if likeness >= least:
+            best, least = column, likeness
+    return best
 
 
 def _tiers(tiers: Iterable[Iterable[Hashable]]) -> tuple[tuple[str, ...], ...]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,8 @@ SYMBOLS = {f"{_LEFT[near]}-{_RIGHT[far]}": (near, far) for near in _LEFT for far
 _SYMBOL = re.compile(r"(?<= )[-<o]-[->o](?= )")
 _RIGHTWARDS = {TAIL: 0, CIRCLE: 1, ARROW: 2}
 
+Edge = tuple[str, str, str]
+
 
 class MixedGraph:
     """A graph with at most one edge per pair, and a tail, arrowhead or circle at each end.
@@ -37,11 +40,23 @@ class MixedGraph:
         ``marks[i, j]`` is the mark at j's end of the edge between i and j: 0 for no edge, 1 for a
         tail, 2 for an arrowhead and 3 for a circle. The graph keeps a read-only copy.
 
+    Attributes
+    ----------
+    latent, selection : tuple of str
+        The nodes that a file marked as unmeasured, and as deciding which rows were sampled.
+    edge_attributes : mapping
+        From (source, target) to what is known of that edge, such as its probability. Files and
+        `to_networkx` carry it.
+
     Examples
     --------
     >>> MixedGraph.from_edge_strings(["b <-o a", "b <-> c"]).edge_strings()
     ['a o-> b', 'b <-> c']
     """
+
+    latent: tuple[str, ...] = ()
+    selection: tuple[str, ...] = ()
+    edge_attributes: Mapping[tuple[str, str], Mapping[str, float | str]] = MappingProxyType({})
 
     def __init__(self, names: Iterable[Hashable], marks: ArrayLike) -> None:
         self.names = tuple(map(str, names))
@@ -103,7 +118,7 @@ class MixedGraph:
             if near not in codes or far not in codes:
                 raise ValueError(f"the edge from {a!r} to {b!r} has marks {near!r} and {far!r}")
             edges.append((a, f"{_LEFT[codes[near]]}-{_RIGHT[codes[far]]}", b))
-        return MixedGraph.from_edges(edges, graph.nodes)
+        return MixedGraph.from_edges(open_two_cycles(edges), graph.nodes)
 
     def to_networkx(self) -> nx.DiGraph:
         """Convert to a networkx.DiGraph, in which only ``a --> b`` is a single arc.
@@ -117,7 +132,9 @@ class MixedGraph:
         graph.add_nodes_from(self.names)
         for i, j in np.argwhere((self.marks != NONE) & ~self.directed.T):
             near, far = MARK_NAMES[self.marks[j, i]], MARK_NAMES[self.marks[i, j]]
-            graph.add_edge(self.names[i], self.names[j], source_mark=near, target_mark=far)
+            arc = self.names[i], self.names[j]
+            known = self.edge_attributes.get(arc, {})
+            graph.add_edge(*arc, source_mark=near, target_mark=far, **known)
         return graph
 
     @property
@@ -144,11 +161,11 @@ class MixedGraph:
         order = self.indices(list(names))
         return MixedGraph([self.names[i] for i in order], self.marks[np.ix_(order, order)])
 
-    def edge(self, i: int, j: int) -> tuple[str, str, str]:
+    def edge(self, i: int, j: int) -> Edge:
         """The edge between the nodes at two positions, read from the first to the second."""
         return self.names[i], edge_symbol(self.marks, i, j), self.names[j]
 
-    def edge_list(self) -> list[tuple[str, str, str]]:
+    def edge_list(self) -> list[Edge]:
         """The edges as triples such as ``("a", "o->", "b")``, in the order of `edge_strings`."""
         order = name_order(self.names)
         edges = []
@@ -192,6 +209,16 @@ def as_mixed(graph: Any) -> MixedGraph:
     if not hasattr(graph, "has_edge"):
         raise ValueError(f"expected a MixedGraph or a networkx graph, not {type(graph).__name__}")
     return MixedGraph.from_networkx(graph)
+
+
+def open_two_cycles(edges: Sequence[Edge]) -> list[Edge]:
+    """With an undirected edge for each pair of opposite arcs: adjacent, but in no one direction."""
+    arcs = {(a, b) if mark == "-->" else (b, a) for a, mark, b in edges if mark in ("-->", "<--")}
+    cyclic = {(a, b) for a, b in arcs if (b, a) in arcs}
+    return [
+        (a, "---" if (a, b) in cyclic and symbol in ("-->", "<--") else symbol, b)
+        for a, symbol, b in edges
+    ]
 
 
 def directed_edges(marks: Marks) -> Flags:

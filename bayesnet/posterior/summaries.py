@@ -11,7 +11,13 @@ from bayesnet._utils.validation import check_probability
 from bayesnet.graphs.equivalence import cpdag_marks
 from bayesnet.graphs.mixed_graph import MixedGraph
 from bayesnet.posterior.draws import Sample
-from bayesnet.posterior.features.directions import DIRECTION, GROUNDS, directions_of, without_cycles
+from bayesnet.posterior.features.directions import (
+    DIRECTION,
+    GROUNDS,
+    OPEN,
+    directions_of,
+    without_cycles,
+)
 from bayesnet.posterior.networks import Dags
 from bayesnet.posterior.schema import Result, log_score_of, stat_of
 
@@ -53,6 +59,16 @@ def consensus(idata: Result, threshold: float = 0.5, direction: float = DIRECTIO
     graph = Consensus(names, (edge + edge.T > threshold).astype(np.int8) + directed)
     graph.directed_by = {
         (names[a], names[b]): GROUNDS[grounds[a, b]] for a, b in np.argwhere(directed)
+    }
+    graph.edge_attributes = {
+        (names[a], names[b]): {
+            "probability": round(float(edge[a, b] + edge[b, a]), 4),
+            "forward": round(float(edge[a, b]), 4),
+            "backward": round(float(edge[b, a]), 4),
+            "directed_by": graph.directed_by.get((names[a], names[b]), OPEN),
+            **({} if sample.converged else {"converged": "no"}),
+        }
+        for a, b in np.argwhere(graph.marks * ~directed.T)
     }
     return graph
 

@@ -115,6 +115,7 @@ def load_study(
     if data is None and isinstance(test, SeparationOracle):
         if score is not None:
             raise ValueError("A score needs data: pass them first, and the oracle as test.")
+        known = known.for_columns(test.names)
         masks = known.masks(test.names)
         return Study(test.column_names, None, None, test, repr(test), known, *masks, ())
     dataset, score = read_for_search(data, score, test, **reading)
@@ -124,6 +125,7 @@ def load_study(
         test.numbered(dataset.names) if isinstance(test, SeparationOracle) else test.fit(dataset)
     )
     choices = (f"Independence test: {test!r}.",)
+    known = known.for_columns(dataset.names)
     masks = known.masks(dataset.names)
     return Study(column_names, dataset, score, fitted, repr(test), known, *masks, choices)
 

@@ -137,6 +137,7 @@ def with_comparison(idata: Result, comparison: Comparison) -> Result:
             for name, graph in comparison.estimates.items()
         ],
         "truth": truth and (truth.edge_list(), truth.names),
+        "selection": truth and truth.selection,
         "threshold": float(comparison.threshold),
         "notes": comparison.notes,
     }
@@ -161,6 +162,8 @@ def stored_comparison(idata: Result) -> Comparison | None:
         for name, kind, edges in stored["estimates"]
     }
     truth = stored["truth"] and MixedGraph.from_edges(*stored["truth"])
+    if truth:
+        truth.selection = tuple(stored.get("selection", ()))
     return _compare(sample, estimates, truth, stored["threshold"], stored["notes"])
 
 

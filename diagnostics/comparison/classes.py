@@ -101,17 +101,19 @@ class Classes:
         """What could be learnt of `truth`, as `open_ends` writes it: a PAG if there are latents."""
         names, kind = self.sample.names, kind_of(truth)
         latent = sorted(set(truth.names) - set(names))
+        selection = [name for name in latent if name in truth.selection]
+        hidden = [name for name in latent if name not in selection], selection
         if kind == CPDAG and (latent or notation.kind == PAG):
             try:
                 member = as_mixed(cpdag_to_dag(truth))
-                return pag_of_mag(dag_to_mag(member, latent).reordered(names).marks)
+                return pag_of_mag(dag_to_mag(member, *hidden).reordered(names).marks)
             except ValueError:  # cyclic, or no CPDAG of any DAG: it can only be taken as it is
                 pass
         if latent and kind != DAG:
             raise ValueError(
                 f"truth must be a DAG to have latent variables, such as {latent[0]!r}."
             )
-        graph = (dag_to_mag(truth, latent) if latent else truth).reordered(names)
+        graph = (dag_to_mag(truth, *hidden) if latent else truth).reordered(names)
         if kind == DAG and not latent:
             return open_ends(self._of_dag(graph.directed, notation), notation.kind)
         if kind in (DAG, MAG):

@@ -142,16 +142,15 @@ def data_options(args: Namespace) -> dict[str, Any]:
 
 
 def _knowledge(args: Namespace) -> Any:
-    if not args.edge_probability:
+    if not args.edge_probability and not (args.knowledge and args.exclude):
         return args.knowledge
-    from bayesnet.graphs.knowledge import Knowledge, as_knowledge
+    from bayesnet.graphs.knowledge import as_knowledge
 
     try:
-        soft = [(source, target, float(text)) for source, target, text in args.edge_probability]
+        soft = {(source, target): float(text) for source, target, text in args.edge_probability}
     except ValueError as error:
         raise ValueError(f"--edge-probability must end in a number: {error}.") from None
-    described = as_knowledge(args.knowledge).describe()
-    return Knowledge.from_description(described | {"probabilities": soft})
+    return as_knowledge(args.knowledge).without(args.exclude).with_probabilities(soft)
 
 
 def _named_score(text: str) -> Any:

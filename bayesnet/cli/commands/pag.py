@@ -46,12 +46,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument(
         "--format",
-        choices=("edges", "tetrad", "dot", "graphml", "csv"),
+        choices=("edges", "tetrad", "dot", "graphml", "dagitty", "csv", "amat.pag"),
         default="edges",
         help="of standard output (default: one edge a line)",
     )
     output.add_argument(
-        "-o", "--output", metavar="PATH", help="also write the PAG: .txt, .dot, .graphml or .csv"
+        "-o",
+        "--output",
+        metavar="PATH",
+        help="also write the PAG: .txt, .dot, .graphml, .dagitty, .csv or .pag",
     )
 
 

@@ -42,8 +42,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     output.add_argument(
         "--graph",
         metavar="PATH",
-        help="write the consensus graph (.txt for Tetrad, .dot, .graphml, .csv) "
+        help="write the consensus graph (.txt for Tetrad, .dot, .graphml, .dagitty, .csv) "
         "or the best DAG (.bnlearn)",
+    )
+    output.add_argument(
+        "--graph-format", metavar="NAME", help="such as benchpress (default: by the extension)"
     )
 
 
@@ -63,7 +66,7 @@ def run(args: Namespace) -> int:
             _print(idata, verdict, args)
         finally:  # a reader such as `head` may close the pipe
             if args.graph is not None:
-                _write_graph(idata, args.graph)
+                _write_graph(idata, args.graph, args.graph_format)
     for warning in caught:
         if warning.category is UnsavedWarning:
             raise OSError(str(warning.message))
@@ -88,29 +91,31 @@ def _sample(args: Namespace) -> Any:
     if args.graph is not None:
         from bayesnet.graphs.formats.dispatch import check_names, choose_format
 
-        check_names(names, choose_format(args.graph))
+        check_names(names, choose_format(args.graph, args.graph_format))
     if args.resume is not None and args.output is None:
         print(f"{args.resume} stays as it is. Add -o to save the continued run.", file=sys.stderr)
     saving = {"checkpoint": args.output, "checkpoint_every": args.checkpoint_every}
     return sample(data, resume=args.resume, **reading, **options, **saving)
 
 
-def _write_graph(idata: Any, path: str) -> None:
+def _write_graph(idata: Any, path: str, format: str | None) -> None:
     from bayesnet.graphs.formats.dispatch import choose_format, write_graph
     from bayesnet.posterior.summaries import best_dag, consensus
 
-    if choose_format(path) == "bnlearn":
+    if choose_format(path, format) == "bnlearn":
         print(
             f"A model string has no open directions, so {path} is the best DAG. "
             "Its arrows are arbitrary where the table says that nothing directs them.",
             file=sys.stderr,
         )
-        write_graph(best_dag(idata), path)
+        write_graph(best_dag(idata), path, format)
     else:
-        write_graph(consensus(idata), path)
+        write_graph(consensus(idata), path, format)
 
 
 def _check_files(args: Namespace) -> None:
+    if args.graph_format is not None and args.graph is None:
+        raise ValueError("--graph-format needs --graph.")
     check_outputs(args, ["output", "graph"])
     check_outputs(args, ["graph"], inputs=("resume",))
     check_run_output(args.output, source=args.resume)

@@ -66,7 +66,8 @@ def is_legal_pag(graph: MixedGraph | nx.DiGraph, knowledge: Knowledge | None = N
     mixed = as_mixed(graph)
     choices = [getattr(mixed, "rules", ALL_RULES)]
     if knowledge is not None:
-        forbidden, required, _ = as_knowledge(knowledge).masks(mixed.names)
+        known = as_knowledge(knowledge).for_columns(mixed.names)
+        forbidden, required, _ = known.masks(mixed.names)
         choices += [Rules(True, selection, forbidden, required) for selection in (False, True)]
     for rules in choices:
         fault = certify(mixed.marks, rules)[1]

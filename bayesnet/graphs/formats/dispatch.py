@@ -1,4 +1,4 @@
-"""Graph files: Tetrad text, DOT, GraphML, bnlearn model strings and adjacency tables."""
+"""Graph files: the formats, and which one a file is in."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bayesnet._utils.safe_files import reading, replacing
+from bayesnet.graphs.formats import dagitty, matrices
 from bayesnet.graphs.formats import text as formats
 from bayesnet.graphs.formats.dot import read_dot, write_dot
 from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed
@@ -16,13 +17,15 @@ from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed
 if TYPE_CHECKING:
     import networkx as nx
 
+_CONTROL = r"[\x00-\x1f\x7f\ufffe\uffff]"
+
 
 class _Format(NamedTuple):
     suffixes: tuple[str, ...]
     write: Callable[[MixedGraph], str]
     read: Callable[[str], MixedGraph]
     # A pattern for the names that the format cannot hold, and the same in words.
-    unfit: str = formats.CONTROL
+    unfit: str = _CONTROL
     unfit_words: str = "control characters"
 
 
@@ -31,7 +34,7 @@ FORMATS = {
         (".txt",),
         formats.write_tetrad,
         formats.read_tetrad,
-        r"[\s;,]|^\(.*\)$",
+        r"[\s;,]|^\(.*\)$|^\[.*\]$",
         "spaces, commas, semicolons or enclosing brackets",
     ),
     "dot": _Format((".dot", ".gv"), write_dot, read_dot),
@@ -39,7 +42,18 @@ FORMATS = {
     "bnlearn": _Format(
         (".bnlearn",), formats.write_model, formats.read_model, r"[\[\]|:]", "[, ], | or :"
     ),
-    "csv": _Format((".csv",), formats.write_table, formats.read_table),
+    "dagitty": _Format(
+        (".dagitty",),
+        dagitty.write_dagitty,
+        dagitty.read_dagitty,
+        r"^(graph|node)$|\\$",
+        "a backslash at the end, or be 'graph' or 'node'",
+    ),
+    "csv": _Format((".csv",), matrices.write_table, matrices.read_table),
+    "benchpress": _Format((), matrices.write_benchpress, matrices.read_table),
+    "amat.pag": _Format(
+        (".pag",), matrices.write_amat, matrices.read_amat, r'[\s"]', "spaces or quotation marks"
+    ),
 }
 
 
@@ -52,13 +66,14 @@ def write_graph(
     ----------
     graph : MixedGraph or networkx graph
     path : path
-    format : {"tetrad", "dot", "graphml", "bnlearn", "csv"}, optional
-        By default from the extension: .txt, .dot or .gv, .graphml, .bnlearn, .csv.
+    format : str, optional
+        "tetrad", "dot", "graphml", "bnlearn", "dagitty", "csv", "amat.pag" or "benchpress". By
+        default from the extension: .txt, .dot or .gv, .graphml, .bnlearn, .dagitty, .csv, .pag.
 
     Raises
     ------
     ValueError
-        If the format cannot hold a node's name or, for bnlearn, an edge. The message names it.
+        If the format cannot hold a node's name or an edge. The message names it.
     """
     text = graph_text(graph, choose_format(path, format))
     with replacing(path) as temporary:
@@ -79,12 +94,13 @@ def read_graph(path: str | os.PathLike[str], format: str | None = None) -> Mixed
     ----------
     path : path
     format : str, optional
-        As for `write_graph`. A .txt file may hold Tetrad text or a bnlearn model string.
+        As for `write_graph`. A .txt file may hold Tetrad text, a bnlearn model string,
+        dagitty's text or an amat.pag.
 
     Returns
     -------
     MixedGraph
-        Its ``to_networkx()`` gives a networkx.DiGraph.
+        Its ``to_networkx()`` gives a networkx.DiGraph. Two opposite arcs are one undirected edge.
 
     Raises
     ------
@@ -92,11 +108,17 @@ def read_graph(path: str | os.PathLike[str], format: str | None = None) -> Mixed
         If the file is not in that format. The message says where.
     """
     chosen = choose_format(path, format)
-    with reading(path) as file:
+    with reading(path, RecursionError) as file:
         text = file.read_text(encoding="utf-8-sig")
-        if format is None and chosen == "tetrad" and text.lstrip().startswith("["):
-            chosen = "bnlearn"
-        return FORMATS[chosen].read(text)
+        return FORMATS[format or _known_by_content(text, chosen)].read(text)
+
+
+def _known_by_content(text: str, by_suffix: str) -> str:
+    if by_suffix == "tetrad" and text.lstrip().startswith("["):
+        return "bnlearn"
+    if dagitty.HEADING.match(text):
+        return "dagitty"
+    return "amat.pag" if matrices.is_amat(text) and "Graph Nodes:" not in text else by_suffix
 
 
 def choose_format(path: str | os.PathLike[str], format: str | None = None) -> str:
@@ -116,7 +138,7 @@ def choose_format(path: str | os.PathLike[str], format: str | None = None) -> st
 def check_names(names: Sequence[str], format: str) -> None:
     """Refuse the names that a format cannot hold. A long job can call this before it starts."""
     chosen = FORMATS[choose_format("", format)]
-    for pattern, words in ((formats.CONTROL, "control characters"), chosen[-2:]):
+    for pattern, words in ((_CONTROL, "control characters"), chosen[-2:]):
         if unfit := [name for name in names if not name or re.search(pattern, name)]:
             raise ValueError(
                 f"the {format} format cannot hold the names {unfit}: they must not be empty or "

@@ -2,10 +2,11 @@
 
 import re
 from collections import deque
+from collections.abc import Mapping
 from itertools import pairwise
 
 from bayesnet.graphs.marks import ARROW, CIRCLE, TAIL
-from bayesnet.graphs.mixed_graph import SYMBOLS, MixedGraph
+from bayesnet.graphs.mixed_graph import SYMBOLS, MixedGraph, open_two_cycles
 
 _SHAPES = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}
 _TOKEN = re.compile(
@@ -20,9 +21,23 @@ def write_dot(graph: MixedGraph) -> str:
     lines = [f"  {_quoted(name)};" for name in graph.names]
     for source, symbol, target in graph.edge_list():
         near, far = (_SHAPES[mark] for mark in SYMBOLS[symbol])
-        style = "" if symbol == "-->" else f" [dir=both, arrowtail={near}, arrowhead={far}]"
-        lines.append(f"  {_quoted(source)} -> {_quoted(target)}{style};")
+        style = {} if symbol == "-->" else {"dir": "both", "arrowtail": near, "arrowhead": far}
+        known = graph.edge_attributes.get((source, target), {})
+        if "probability" in known:
+            style["label"] = f"{known['probability']:.2f}"
+        lines.append(
+            f"  {_quoted(source)} -> {_quoted(target)}{attribute_text({**style, **known})};"
+        )
     return "\n".join(["digraph {", *lines, "}", ""])
+
+
+def attribute_text(attributes: Mapping[str, float | str]) -> str:
+    """The list in square brackets that follows an edge, if it has any attributes."""
+    pairs = (
+        f"{key}={value if str(value).isidentifier() else _quoted(str(value))}"
+        for key, value in attributes.items()
+    )
+    return f" [{', '.join(pairs)}]" if attributes else ""
 
 
 def read_dot(text: str) -> MixedGraph:
@@ -44,38 +59,46 @@ def read_dot(text: str) -> MixedGraph:
         elif keyword not in ("node", "graph"):
             names += chain
             edges += [(a, _symbol(defaults | attributes), b) for a, b in pairwise(chain)]
-    # As in networkx, two opposite arcs are one undirected edge.
-    arcs = {(a, b) for a, symbol, b in edges if symbol == "-->"}
-    edges = [(a, "---" if {(a, b), (b, a)} <= arcs else symbol, b) for a, symbol, b in edges]
-    return MixedGraph.from_edges(edges, dict.fromkeys(names))
+    return MixedGraph.from_edges(open_two_cycles(edges), dict.fromkeys(names))
 
 
 def _statement(tokens: deque[str]) -> tuple[list[str], dict[str, str]]:
     """The chain of nodes and the attributes. The graph's closing brace always stays in `tokens`."""
-    chain, attributes = [_word(tokens)], {}
-    if _take(tokens, "="):
+    chain = [word(tokens)]
+    if take(tokens, "="):
         chain = []
-        _word(tokens)
-    while _take(tokens, "->", "--"):
-        chain.append(_word(tokens))
-    while _take(tokens, "["):
-        while not _take(tokens, "]"):
-            key = _word(tokens)
-            attributes[key] = _word(tokens) if _take(tokens, "=") else ""
-            _take(tokens, ",", ";")
-    _take(tokens, ";")
+        word(tokens)
+    while take(tokens, "->", "--"):
+        chain.append(word(tokens))
+    attributes = attribute_list(tokens)
+    take(tokens, ";")
     return chain, attributes
 
 
-def _take(tokens: deque[str], *wanted: str) -> bool:
+def attribute_list(tokens: deque[str]) -> dict[str, str]:
+    """Read any attributes in square brackets."""
+    attributes = {}
+    while take(tokens, "["):
+        while not take(tokens, "]"):
+            key = word(tokens)
+            attributes[key] = word(tokens) if take(tokens, "=") else ""
+            take(tokens, ",", ";")
+    return attributes
+
+
+def take(tokens: deque[str], *wanted: str) -> bool:
+    """Remove the next token if it is one of those wanted."""
     return tokens[0] in wanted and bool(tokens.popleft())
 
 
-def _word(tokens: deque[str]) -> str:
+def word(tokens: deque[str], escaped: str = '"\\') -> str:
+    """Read a name. In quotes, a backslash stands before each of the `escaped` characters."""
     token = tokens.popleft()
+    if not token:
+        raise ValueError("it ends before its closing brace")
     if not _WORD.fullmatch(token) or token.lower() == "subgraph":
         raise ValueError(f"expected a name, not {token!r}; subgraphs, ports and HTML are not read")
-    return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.startswith('"') else token
+    return re.sub(rf"\\([{re.escape(escaped)}])", r"\1", token[1:-1]) if token[0] == '"' else token
 
 
 def _symbol(attributes: dict[str, str]) -> str:

@@ -125,7 +125,7 @@ def boss(
     copies = [dataset]
     if dataset.incomplete:
         copies = impute(dataset, _IMPUTATIONS, rng)
-    masks = as_knowledge(knowledge).masks(copies[0].names)
+    masks = as_knowledge(knowledge).for_columns(dataset.names).masks(dataset.names)
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
     order = data_order(dataset)
     found = [
