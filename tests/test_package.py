@@ -3,6 +3,7 @@
 import ast
 import re
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -103,6 +104,11 @@ def test_imports_point_downwards(imports, layer):
     banned = set(BELOW) - {layer, "_jit", "_utils", *BELOW[layer]}
     for module in inside:
         assert [x for x in imports[module] if banned & set(x.split(".")[1:2])] == [], module
+
+
+def test_no_imports_go_round_a_cycle(imports):
+    assert "bayesnet.samplers.order.sweep" in imports["bayesnet.samplers.order.method"]
+    TopologicalSorter(imports).prepare()  # its error lists the cycle
 
 
 def test_every_source_file_is_packaged():

@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -64,7 +64,9 @@ class Score(ABC):
                 f"A score needs complete data, but values are missing in {gaps}. "
                 "Drop or impute them first."
             )
-        return self._fit(dataset)
+        fitted = self._fit(dataset)
+        fitted.dataset = dataset
+        return fitted
 
     @abstractmethod
     def _fit(self, dataset: Dataset) -> "FittedScore": ...
@@ -94,6 +96,8 @@ class FittedScore:
 
     # Whether a family that scores badly suggests that larger ones do too.
     prunable: ClassVar[bool] = True
+    # The data that were fitted. This is no field, so that workers are sent no copy.
+    dataset = cast(Dataset | None, None)
 
     @property
     def costliness(self) -> float:

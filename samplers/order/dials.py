@@ -76,6 +76,21 @@ class SearchDials(NamedTuple):
     good_pair: float = -3.0  # the gain that earns it
 
 
+class ProductDials(NamedTuple):
+    """Looking for them in the products of the columns' signs."""
+
+    least_sweeps: int = 600  # of all chains in a round
+    blocks_per_sweep: int = 300  # of 1024 rows, for each node and each size of set
+    most_blocks: int = 10**9  # a few seconds
+    most_rows: int = 8192
+    more_rows_share: float = 0.2  # of the budget, that may go to rows beyond the first block
+    largest_set: int = 7  # with the child
+    least_gain: float = 0.0  # of a family, over no parents
+    partial_share: float = 0.5  # of its gain; a family whose part has more needs no such search
+    chance: float = 0.5  # what its members earn
+    tasks: int = 64
+
+
 class CandidateDials(NamedTuple):
     """Ranking and tabulating parents. Being a parent at beta = 1 is worth 1."""
 
@@ -156,6 +171,7 @@ class Dials(NamedTuple):
     tallies: TallyDials = TallyDials()
     survey: SurveyDials = SurveyDials()
     search: SearchDials = SearchDials()
+    products: ProductDials = ProductDials()
     candidates: CandidateDials = CandidateDials()
     plan: PlanDials = PlanDials()
     ladder: LadderDials = LadderDials()

@@ -31,6 +31,7 @@ from bayesnet.samplers.order.tuning.ladder import (
 )
 from bayesnet.samplers.order.tuning.pace import pace_of
 from bayesnet.samplers.order.tuning.record import Matrix, Ranking, Tuning
+from bayesnet.samplers.shared.products import ProductSearch
 from bayesnet.scores.target import Target
 from bayesnet.search.boss.api import best_parents
 
@@ -66,6 +67,7 @@ class Order(Method):
         self._builder = TableBuilder(target)
         self._built: _Built | None = None
         self._pair_gains: Matrix | None = None
+        self._products = ProductSearch(target)
 
     @classmethod
     def check(cls, options: SamplerOptions) -> None:
@@ -132,7 +134,8 @@ class Order(Method):
         with_pairs = evidence.affords_pairs(self._sharing)
         if with_pairs and self._pair_gains is None:
             self._pair_gains = pair_gains(target, mapper)
-        cold = evidence.cold(self._pair_gains if with_pairs else None)
+        joint = self._products.families(3 if with_pairs else 2, evidence.product_budget(), mapper)
+        cold = evidence.cold(self._pair_gains if with_pairs else None, joint)
         ranking = rank(target, cold, evidence.hot(), slowness, old.ranking)
         pace = pace_of(old.rounds + 1, self.births, self._budget)
         most = affordable(evidence.sweeps, target.fitted.costliness)
@@ -144,7 +147,7 @@ class Order(Method):
             rounds=old.rounds + 1,
             candidates=candidates,
             reserves=reserves,
-            held=np.concatenate([evidence.held, [evidence.leads]]),
+            held=np.concatenate([evidence.held, evidence.leads]),
             focus=refocus(old.focus, old.candidates, [chain.tallies for chain in chains]),
             toggles=plan_tries(target, old.toggles, slowness, candidates, evidence.held),
             largest_block=largest_block(target.size, evidence.sweeps, pace),

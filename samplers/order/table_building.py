@@ -10,7 +10,7 @@ from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.tables import BAND, Neighbours, Tables, add_subsets
-from bayesnet.scores.engine.subsets import weigh_families
+from bayesnet.samplers.shared.products import weigh_with_required
 from bayesnet.scores.target import Target
 
 _CANDIDATES = DIALS.candidates
@@ -58,18 +58,28 @@ class TableBuilder:
             weight[:], exact[:] = self._weigh(node, tables.candidates[node, :bits])
         guessed = parts[~exact[parts]]
         if len(guessed):
-            true = self._true_weights(node, tables.candidates[node, :bits], guessed)
-            weight[guessed] = np.maximum(weight[guessed], true)
+            self._correct(node, tables.candidates[node, :bits], guessed, weight, exact)
         if len(guessed) or not same:
             _sum_subsets(weight, bits, partial, total)
         return len(guessed) > 0
 
-    def _true_weights(self, node: int, candidates: Parents, parts: Ints) -> Floats:
-        chosen = np.where(parts[:, None] >> np.arange(len(candidates)) & 1, candidates, -1)
-        required = np.tile(np.flatnonzero(self._target.required[:, node]), (len(parts), 1))
-        families, weights = -np.sort(-np.hstack([required, chosen])), np.empty(len(parts))
-        weigh_families(self._target.scorer(), node, families.astype(np.int16), weights)
-        return weights
+    def _correct(
+        self, node: int, candidates: Parents, parts: Ints, weight: Floats, exact: Flags
+    ) -> None:
+        """Raise the guesses for `parts` to their true weights.
+
+        Where one proves better than all its subsets, the sets just above it were wrongly given up.
+        """
+        bits, masks = np.arange(len(candidates)), np.arange(len(weight))
+
+        def raise_to_truth(sets: Ints) -> None:
+            chosen = np.where(sets[:, None] >> bits & 1, candidates, -1)
+            weight[sets] = np.maximum(weight[sets], weigh_with_required(self._target, node, chosen))
+
+        raise_to_truth(parts)
+        best = [x for x in np.unique(parts) if weight[x] >= weight[masks & ~x == 0].max()]
+        above = np.unique(np.array(best, np.int64)[:, None] | 1 << bits)
+        raise_to_truth(above[~exact[above]])
 
     def _weigh(self, node: int, candidates: Parents) -> tuple[Floats, Flags]:
         target = self._target

@@ -21,6 +21,14 @@ def table(size, rows=30, kind="numbers", strength=0.5, seed=0):
     return data
 
 
+def parity(size, parents, rows=1000, levels=2, noise=0.1, seed=0):
+    """Independent categories, but x0 is mostly the sum of the next `parents`, modulo `levels`."""
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(levels, size=(rows, size))
+    codes[:, 0] = (codes[:, 1 : parents + 1].sum(axis=1) + (rng.random(rows) < noise)) % levels
+    return pd.DataFrame(codes).add_prefix("x").astype(str).radd("level ")
+
+
 def target_of(data, **options):
     (target,) = build_problem(data, rng=np.random.default_rng(0), **options).targets
     return target

@@ -13,10 +13,11 @@ from bayesnet.samplers.order.tuning.ladder import with_scout
 from bayesnet.samplers.order.tuning.record import Matrix, Tuning
 from bayesnet.samplers.order.tuning.tallies import COLD, HOT, HOT_RESERVES, followed_sums
 from bayesnet.samplers.shared.joint_parents import search_families, search_pairs
+from bayesnet.samplers.shared.products import Family
 from bayesnet.samplers.shared.survey import promise_of, survey
 from bayesnet.scores.target import Target
 
-_SURVEY, _SEARCH = DIALS.survey, DIALS.search
+_SURVEY, _SEARCH, _PRODUCTS = DIALS.survey, DIALS.search, DIALS.products
 
 
 class Findings(NamedTuple):
@@ -37,7 +38,7 @@ class Evidence:
         self._tally = np.sum([x.tallies.tally for x in chains], axis=0)
         self.sweeps, self._watched = np.sum([x.tallies.sweeps for x in chains], axis=0).tolist()
         self.held, self._times = self._replicas(slice(1))
-        self.leads = np.full_like(self.held[0], -1)  # good families that `cold` came across
+        self.leads = np.full_like(self.held[:1], -1)  # layers of good families that `cold` found
 
     def affords_pairs(self, sharing: int) -> bool:
         """Whether to score every pair of parents of every node, in each of `sharing` samplers."""
@@ -45,11 +46,17 @@ class Evidence:
         brief = size**3 * costliness * sharing <= _SEARCH.most_paired**3
         return bool(brief and size**4 < (self.sweeps / costliness**0.5) ** 3)
 
-    def cold(self, gains: Matrix | None) -> Findings:
-        """The findings at beta = 1."""
+    def product_budget(self) -> int:
+        """How much the round has earned for `ProductSearch`."""
+        earned = _PRODUCTS.blocks_per_sweep * self.sweeps * self._target.size
+        return min(earned, _PRODUCTS.most_blocks) if self.sweeps >= _PRODUCTS.least_sweeps else 0
+
+    def cold(self, gains: Matrix | None, joint: list[Family]) -> Findings:
+        """The findings at beta = 1, with those of the searches for pairs and for products."""
         found = self._survey(self.held, self._times)
         _raise_to(found.chance, self._tuning.candidates, self._tally[COLD] / max(self.sweeps, 1))
         self._search_families(found.chance)
+        self._add_leads(joint, found.chance)
         if gains is not None:
             np.maximum(found.promise, promise_of(gains), out=found.promise)
             chance = _SEARCH.pair_chance * np.exp(np.minimum(gains - _SEARCH.good_pair, 0))
@@ -99,6 +106,15 @@ class Evidence:
         _share_nodes(visit, size, self._mapper)
         return found
 
+    def _add_leads(self, families: list[Family], chance: Matrix) -> None:
+        counts = np.bincount(np.array([node for node, _ in families], np.int64), minlength=1)
+        layers = np.full((counts.max(), *self.leads.shape[1:]), -1, np.int16)
+        for node, parents in families:
+            counts[node] -= 1
+            layers[counts[node], node, : len(parents)] = parents
+            chance[node, parents] = np.maximum(chance[node, parents], _PRODUCTS.chance)
+        self.leads = np.concatenate([self.leads, layers])
+
     def _search_families(self, chance: Matrix) -> None:
         target, depth = self._target, _SEARCH.beam_depth
         widest = max(_SEARCH.beam_scores / target.size**2, _SEARCH.least_widest_beam)
@@ -116,7 +132,7 @@ class Evidence:
                 order,
                 nodes,
                 chance,
-                self.leads,
+                self.leads[0],
                 *beam,
                 *_space(target),
             )
