@@ -81,13 +81,21 @@ def test_the_manual_shows_every_public_name_and_no_other():
     assert PUBLIC - called - set(re.findall(r"`(\w+)[`(]", manual)) == set()
 
 
+def executed(node):
+    """`node` and all below it, but for what only the type checker reads."""
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from executed(child)
+
+
 @pytest.fixture(scope="module")
 def imports():
     """For each module, the modules of the package that it imports, inside functions too."""
     files, found = modules(), {}
     for module, file in files.items():
         named = set()
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+        for node in executed(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Import):
                 named |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
