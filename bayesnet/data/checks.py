@@ -43,7 +43,7 @@ def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) ->
     """
     _refuse_matrix(dataset)
     low, high = np.fmin.reduce(dataset.table), np.fmax.reduce(dataset.table)
-    notes = _check_constants(dataset, declared, low, high)
+    notes = []
     _refuse_extreme_scales(dataset, np.maximum(-low, high))
     for name, labels, column in zip(dataset.names, dataset.levels, dataset.table.T, strict=True):
         if name not in declared:
@@ -70,27 +70,8 @@ def _refuse_matrix(dataset: Dataset) -> None:
         )
 
 
-def _check_constants(
-    dataset: Dataset, declared: Collection[str], low: Floats, high: Floats
-) -> list[str]:
-    """Among categories, a level that never occurs is ordinary: think of a rare mutation."""
-    # Values that differ only in their last bits come from arithmetic on a constant.
-    constant = np.flatnonzero(high - low <= 8 * np.spacing(np.abs(high)))
-    tolerated = not dataset.continuous.any() and len(constant) < len(dataset.names)
-    refused = [
-        dataset.names[index]
-        for index in constant
-        if not (labels := dataset.levels[index])
-        or not (tolerated or len(labels) > 1 or dataset.names[index] in declared)
-    ]
-    if refused:
-        raise ValueError(f"{columns_are(refused)} constant. Leave out what does not vary.")
-    names = [dataset.names[index] for index in constant]
-    return [f"{columns_are(names)} constant: edges there reflect only the prior."] if names else []
-
-
 def _refuse_extreme_scales(dataset: Dataset, size: Floats) -> None:
-    extreme = np.flatnonzero(dataset.continuous & ((size > 1e100) | (size < 1e-100)))
+    extreme = np.flatnonzero(dataset.continuous & ((size > 1e100) | (size < 1e-100) & (size > 0)))
     if len(extreme):
         raise ValueError(
             f"{columns_are(dataset.names[index] for index in extreme)} too large or too small to "

@@ -83,6 +83,15 @@ class Dataset:
         return np.array([labels is None for labels in self.levels])
 
     @property
+    def idle(self) -> Flags:
+        """Which columns are constant or empty."""
+        return np.array([variable.idle is not None for variable in self.variables])
+
+    def varying(self) -> "Dataset":
+        """Without the idle columns."""
+        return self.reordered(np.flatnonzero(~self.idle).tolist()) if self.idle.any() else self
+
+    @property
     def incomplete(self) -> bool:
         """Whether any cell is still missing."""
         return self.values is not None and bool(np.isnan(self.values.min()))
@@ -138,6 +147,7 @@ class Dataset:
     def describe(self) -> dict[str, Any]:
         """The size, types, levels, missing counts and transforms, ready for JSON."""
         columns = list(zip(self.names, self.levels, strict=True))
+        idle = {variable.name: variable.idle for variable in self.variables if variable.idle}
         return {
             "n": self.n,
             "rows": None if self.values is None else len(self.values),
@@ -146,4 +156,5 @@ class Dataset:
             "levels": {name: list(labels) for name, labels in columns if labels},
             "missing": dict(self.missing),
             "transforms": dict(self.transforms),
+            **({"idle": idle} if idle else {}),
         }

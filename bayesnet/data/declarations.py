@@ -17,11 +17,12 @@ class Declaration(NamedTuple):
     category: bool | None = None
     kind: Kind | None = None
     levels: Sequence[Any] | None = None
+    varies: bool = False  # it is modelled even if these rows show only one value
 
     @classmethod
     def of(cls, variable: Variable) -> "Declaration":
         """What makes a column be read as `variable` was."""
-        return cls(variable.levels is not None, variable.kind, variable.levels)
+        return cls(variable.levels is not None, variable.kind, variable.levels, not variable.idle)
 
 
 def declarations(

@@ -19,6 +19,9 @@ def data_order(dataset: Dataset) -> list[int]:
     table has the order of its covariance matrix. The order of the rows settles only ties, and
     names only the order of columns that the data cannot tell apart.
     """
+    if dataset.idle.any():
+        varying = np.flatnonzero(~dataset.idle)[data_order(dataset.varying())]
+        return [*varying.tolist(), *np.flatnonzero(dataset.idle).tolist()]
     if dataset.covariance is not None:
         keys = [
             _entanglement(dataset.covariance.correlation()),

@@ -13,11 +13,12 @@ from bayesnet._utils.option_names import OptionError, option
 from bayesnet.data.artefacts import check_artefacts
 from bayesnet.data.checks import check_columns, row_numbers
 from bayesnet.data.collinearity import check_collinearity
-from bayesnet.data.columns import Typing, encode
+from bayesnet.data.columns import Typing
 from bayesnet.data.covariance import Covariance
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.declarations import Declaration, declarations
 from bayesnet.data.design import split_interventions, split_weights
+from bayesnet.data.idle import encode_any, idle_notes, needless_gaps
 from bayesnet.data.limits import MIN_ROWS, check_size
 from bayesnet.data.names import checked_names, default_names
 from bayesnet.data.readers.read import read_data
@@ -92,11 +93,11 @@ def prepare(
         frame, intervened = split_interventions(frame, interventions)
         dataset = _from_frame(frame, weights, intervened, categorical, types, columns, missing)
     if not allow_collinear:
-        check_collinearity(dataset)
+        check_collinearity(dataset.varying())
     if transform and dataset.values is not None:
         dataset = transformed(dataset)
         if dataset.transforms and not allow_collinear:
-            check_collinearity(dataset)
+            check_collinearity(dataset.varying())
     return replace(dataset, notes=(*notes, *dataset.notes))
 
 
@@ -164,7 +165,9 @@ def _from_frame(
     check_size(*frame.shape)
     if frame.shape[1] == 0:
         raise ValueError(" ".join([*notes, "The data have no columns."]))
-    keep, counts, row_notes = _usable_rows(frame, weights, missing)
+    keep, counts, row_notes = _usable_rows(
+        frame.drop(columns=needless_gaps(frame, choices)), weights, missing
+    )
     if not keep.all():
         frame = frame[keep]
         weights = None if weights is None else weights[keep]
@@ -174,10 +177,13 @@ def _from_frame(
     values = np.empty(frame.shape, order="F")
     variables = []
     for index, (name, column) in enumerate(frame.items()):
-        values[:, index], variable = encode(name, column, choices.get(name, Declaration()), typing)
+        values[:, index], variable = encode_any(
+            name, column, choices.get(name, Declaration()), typing
+        )
         variables.append(variable)
     dataset = Dataset(tuple(variables), values, weights, intervened, missing=counts)
-    suspects = check_columns(dataset, declared, guessed=typing in ("kinds", "auto"))
+    notes += idle_notes(dataset)
+    suspects = check_columns(dataset.varying(), declared, guessed=typing in ("kinds", "auto"))
     return replace(dataset, notes=(*_summary(dataset), *notes, *row_notes, *suspects))
 
 
@@ -192,7 +198,7 @@ def _usable_rows(
     if empty.any():
         totals = pd.Series(empty[keep].sum(axis=0), frame.columns)
         if len(blank := totals.index[totals == keep.sum()]):
-            raise ValueError(f"{columns_are(blank)} empty: every value is missing.")
+            raise ValueError(f"{columns_are(blank)} empty in the rows that count.")
         counts = totals[totals > 0].sort_values(ascending=False, kind="stable").to_dict()
     if counts:
         by_column = (f"{name} {count}" for name, count in counts.items())

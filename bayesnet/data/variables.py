@@ -20,12 +20,15 @@ class Variable:
         counts have None, and hold their own values.
     lag
         How many steps before its row the value was recorded.
+    idle
+        Why the column has no edges, if it is constant or empty. All its rows then hold one number.
     """
 
     name: str
     kind: Kind = "continuous"
     levels: Levels = None
     lag: int = 0
+    idle: Literal["constant", "empty"] | None = None
 
     def __str__(self) -> str:
         return f"{self.name} ({len(self.levels)})" if self.levels else self.name
@@ -33,6 +36,9 @@ class Variable:
 
 def described_variables(description: Mapping[str, Any]) -> dict[str, Variable]:
     """The variables of a table, by name, from what `Dataset.describe` returned."""
+    idle = description.get("idle", {})
     levels = {name: tuple(labels) for name, labels in description["levels"].items()}
     kinds = description["types"].items()
-    return {name: Variable(name, kind, levels.get(name)) for name, kind in kinds}
+    return {
+        name: Variable(name, kind, levels.get(name), idle=idle.get(name)) for name, kind in kinds
+    }

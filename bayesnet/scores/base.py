@@ -19,6 +19,7 @@ from bayesnet.scores.engine.cache import cache_entries, new_cache
 from bayesnet.scores.engine.packing import PARENT_LIMIT, SCORE, PackedScore
 from bayesnet.scores.engine.scorer import Scorer
 from bayesnet.scores.engine.subsets import weigh_families
+from bayesnet.scores.idle import Unvarying, with_stand_ins
 from bayesnet.scores.posterior import FamilyPosterior
 
 # No score asks for more parents than this unless the user does.
@@ -64,8 +65,8 @@ class Score(ABC):
                 f"A score needs complete data, but values are missing in {gaps}. "
                 "Drop or impute them first."
             )
-        fitted = self._fit(dataset)
-        fitted.dataset = dataset
+        fitted = self._fit(with_stand_ins(dataset, self.columns))
+        fitted.dataset, fitted.idle = dataset, dataset.idle
         return fitted
 
     @abstractmethod
@@ -104,10 +105,16 @@ class FittedScore:
         """How many times as long as a cheap score's a new family takes; at least 1."""
         return max(self.family_cost / 2000, 1)
 
+    @cached_property
+    def idle(self) -> Flags:
+        """Which variables are constant or empty, and so have no edges."""
+        return np.zeros(len(self.names), np.bool_)
+
     def local(self, name: str, parent_names: Iterable[str] = ()) -> float:
         """The score of one variable given its parents, without any structure prior.
 
-        It is minus infinity if the family is degenerate.
+        It is minus infinity if the family is degenerate. A constant or empty column scores 0,
+        and adds nothing as a parent.
 
         Raises
         ------
@@ -124,6 +131,9 @@ class FittedScore:
         if len(family) > PARENT_LIMIT + 1:
             raise ValueError(f"{name!r} has more than the limit of {PARENT_LIMIT} parents.")
         node, *parents = (self._numbers[member] for member in family)
+        if self.idle[node]:
+            return 0.0
+        parents = [parent for parent in parents if not self.idle[parent]]
         scorer = self.scorer(self._cache, np.zeros(PARENT_LIMIT + 1), np.empty((0, 0)))
         value = np.empty(1)
         weigh_families(scorer, node, np.array([parents], np.int16), value)
@@ -138,8 +148,16 @@ class FittedScore:
         Raises
         ------
         ValueError
-            If the score has no parameters.
+            If the score has no parameters, or the family has an edge at an idle column.
         """
+        idle = [member for member in (node, *parents) if self.idle[member]]
+        if self.dataset is None or not idle:
+            return self._posterior(node, parents)
+        if len(parents):
+            raise ValueError(f"{self.names[idle[0]]!r} does not vary, so it can have no edge.")
+        return Unvarying.of(self.dataset, node)
+
+    def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         raise ValueError(f"The score {self.score.name!r} has no parameters to draw.")
 
     def check_constraints(self, forbidden: Flags, required: Flags, max_parents: int) -> None:
@@ -208,7 +226,8 @@ class FittedScore:
         return {name: number for number, name in enumerate(self.names)}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        names = ["idle", *(field.name for field in dataclasses.fields(self))]
+        return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
         return f"<{self.score!r} fitted to {len(self.names)} variables>"

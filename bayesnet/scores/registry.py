@@ -44,9 +44,8 @@ def choose_score(score: Any, dataset: Dataset) -> Score:
         return ListedScore()
     if score is not None:
         return as_score(score)
-    if dataset.continuous.all():
-        return BGe()
-    return MixedBIC() if dataset.continuous.any() else BDeu()
+    numbers = dataset.continuous[~dataset.idle]
+    return BGe() if numbers.all() else MixedBIC() if numbers.any() else BDeu()
 
 
 def load_data(

@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike
 from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count
+from bayesnet.data.dataset import Dataset
 from bayesnet.scores.base import FittedScore
 from bayesnet.scores.engine.cache import new_cache
 from bayesnet.scores.engine.packing import PARENT_LIMIT, PackedScore
 from bayesnet.scores.engine.scorer import Scorer
 from bayesnet.scores.engine.subsets import weigh_subsets
+from bayesnet.scores.idle import refuse_required_edges
 from bayesnet.scores.priors import Prior, choose_prior
 
 # What `Knowledge.masks` returns: forbidden edges, required edges, and edge probabilities.
@@ -155,10 +157,12 @@ def build_target(
     for source, node in np.argwhere(banned & needed):
         edge = f"{fitted.names[source]!r} -> {fitted.names[node]!r}"
         raise ValueError(f"The edge {edge} is both required and forbidden.")
+    refuse_required_edges(fitted.names, needed, fitted.idle)
+    banned |= fitted.idle | fitted.idle[:, None]
     limit = _parent_limit(fitted, max_parents, needed.sum(axis=0))
     fitted.check_constraints(banned, needed, limit)
     edge_terms = _edge_terms(banned, needed, edge_probabilities)
-    size_terms = np.array(chosen.log_weights(size, limit), np.float64)
+    size_terms = np.array(chosen.log_weights(int(size - fitted.idle.sum()), limit), np.float64)
     return Target(fitted, chosen, limit, banned, needed, size_terms, edge_terms)
 
 
@@ -176,11 +180,20 @@ def build_targets(
     return tuple(targets)
 
 
+def varying_part(dataset: Dataset, masks: Masks) -> tuple[Dataset, Masks]:
+    """The data and the knowledge, without the constant and empty columns."""
+    forbidden, required, probabilities = masks
+    refuse_required_edges(dataset.names, required, dataset.idle)
+    among = np.ix_(~dataset.idle, ~dataset.idle)
+    soft = None if probabilities is None else probabilities[among]
+    return dataset.varying(), (forbidden[among], required[among], soft)
+
+
 def _parent_limit(fitted: FittedScore, max_parents: int | None, required: Ints) -> int:
     if max_parents is None:
         max_parents = max(fitted.supported_parents, min(int(required.max()), PARENT_LIMIT), 1)
     check_count("max_parents", max_parents, 1)
-    limit = int(min(max_parents, max(len(fitted.names) - 1, 1)))
+    limit = int(min(max_parents, max(int((~fitted.idle).sum()) - 1, 1)))
     if limit > PARENT_LIMIT:
         raise OptionError("max_parents", f"can be at most {PARENT_LIMIT}, not {max_parents}.")
     if required.max() > limit:

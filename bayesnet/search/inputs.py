@@ -24,6 +24,7 @@ from bayesnet.graphs.marks import Marks
 from bayesnet.scores.base import Score
 from bayesnet.scores.observational import complete
 from bayesnet.scores.registry import choose_score, load_data
+from bayesnet.scores.target import varying_part
 from bayesnet.search.independence.fitted import FittedTest
 from bayesnet.search.independence.recipes import (
     FisherZ,
@@ -71,8 +72,9 @@ class Study:
     def in_columns(self, matrix: Marks | Flags) -> Any:
         """A square matrix, back in the order of the user's columns."""
         numbers = {name: number for number, name in enumerate(self.names)}
-        order = [numbers[name] for name in self.column_names]
-        return matrix[np.ix_(order, order)]
+        # Constant and empty columns were not searched. They take the row of zeros.
+        order = [numbers.get(name, -1) for name in self.column_names]
+        return np.pad(matrix, (0, 1))[np.ix_(order, order)]
 
     @contextmanager
     def progress(self, shown: bool, clock: Clock) -> Iterator[Callable[[str], None]]:
@@ -119,14 +121,14 @@ def load_study(
         masks = known.masks(test.names)
         return Study(test.column_names, None, None, test, repr(test), known, *masks, ())
     dataset, score = read_for_search(data, score, test, **reading)
-    column_names, dataset = dataset.names, dataset.reordered(data_order(dataset))
+    column_names, known = dataset.names, known.for_columns(dataset.names)
+    dataset = dataset.reordered(data_order(dataset))
+    dataset, masks = varying_part(dataset, known.masks(dataset.names))
     test = _chosen_test(test, alpha, dataset, score)
     fitted = (
         test.numbered(dataset.names) if isinstance(test, SeparationOracle) else test.fit(dataset)
     )
     choices = (f"Independence test: {test!r}.",)
-    known = known.for_columns(dataset.names)
-    masks = known.masks(dataset.names)
     return Study(column_names, dataset, score, fitted, repr(test), known, *masks, choices)
 
 

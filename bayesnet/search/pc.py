@@ -33,7 +33,7 @@ class PcResult(MixedGraph):
         graph = MixedGraph.from_directed(study.column_names, study.in_columns(edges))
         super().__init__(graph.names, graph.marks)
         self.stop_reason, self.notes = skeleton.stop_reason, notes
-        self._separated = study.in_columns(~skeleton.adjacent)
+        self._separated = ~study.in_columns(skeleton.adjacent)
         self._sepsets = {
             frozenset(study.names[node] for node in pair): [study.names[k] for k in sepset.nodes]
             for pair, sepset in skeleton.sepsets.items()

@@ -157,7 +157,10 @@ def log_marginal_likelihood(
 
     with threads(cores) as mapper:
         totals = [log_total(target) for target in problem.targets]
-        return float(np.mean(totals)) - log_total(prior_only(problem.targets[0]))
+        first = problem.targets[0]
+        idle = np.flatnonzero(first.fitted.idle).tolist()
+        stand_ins = sum(first.subset_weights(node, [])[0] - first.size_terms[0] for node in idle)
+        return float(np.mean(totals) - stand_ins) - log_total(prior_only(first))
 
 
 def sample_given_order(

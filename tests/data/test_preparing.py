@@ -82,8 +82,6 @@ def test_inputs_agree_and_stay_untouched(numbers):
 
 
 BAD_COLUMNS = {
-    "'x' is constant": [1.5, 7, "same", lambda t: t.b + 10.1 - t.b],
-    "'x' is empty": [np.nan, None],
     "'b', 'x' are duplicates": [lambda t: t.b, lambda t: 1e6 - 1.8 * t.b],
     "'a', 'c', 'x' are exactly collinear": [lambda t: (t.a - 3 * t.c).round(7)],
     "'x' has an infinite value": [cycle(1.0, np.inf), lambda t: t.a.mask(t.index == 3, -np.inf)],

@@ -159,7 +159,7 @@ def _search(dataset: Any, options: dict[str, Any], args: Namespace) -> tuple[dic
         names, notes = ["boss"], ["Bfci and PC are left out: they cannot use interventions."]
     elif not args.search and dataset.values is None and dataset.covariance is None:
         names, notes = ["boss"], ["Bfci and PC are left out: they cannot use a table of scores."]
-    elif not args.search and not dataset.continuous.all():
+    elif not args.search and not dataset.varying().continuous.all():
         names.remove("bfci-score-check")
         notes.append("BfciScoreCheck is left out: its check needs measurements.")
     whole = dataset

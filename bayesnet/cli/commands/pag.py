@@ -100,7 +100,7 @@ def run(args: Namespace) -> int:
     reading = {key: options.pop(key) for key in keys}
     dataset, _ = read_for_search(data_source(args), options["score"], args.test, **reading)
     _check_formats(args, dataset.names)
-    continuous = bool(dataset.continuous.all())
+    continuous = bool(dataset.varying().continuous.all())
     checked = continuous if args.search is None else args.search == "bfci-score-check"
     pag = bfci(dataset, use_score_check=checked, **options)
     if args.output is not None:

@@ -29,6 +29,10 @@ _MOST_ROWS = 10_000  # that the choice is based on
 
 def transformed(dataset: Dataset) -> Dataset:
     """The data with each column transformed that is far from Gaussian and fits better so."""
+    if dataset.idle.any():
+        rest = transformed(dataset.varying())
+        values = transformed_values(dataset.table, dataset.names, rest.transforms)
+        return replace(dataset, values=values, transforms=rest.transforms, notes=rest.notes)
     fitted = _fit_candidates(dataset)
     if not fitted:
         return dataset

@@ -32,7 +32,7 @@ _NARROWING_ROWS = 8192
 class TableFit(FittedScore):
     """A score that counts. Its memo caches sums over tables, followed by rows of terms."""
 
-    def posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
+    def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         family, levels = [node, *parents], self._levels
         # BIC has no prior, and takes that of `BDeu()`.
         ess = self.reals[self.ints[multinomial.NUMBERS]] or 1.0

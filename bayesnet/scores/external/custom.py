@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from bayesnet._utils.arrays import Flags
 from bayesnet.data.dataset import Dataset
 from bayesnet.scores.base import MOST_SUPPORTED, FittedScore, Score
 from bayesnet.scores.engine.packing import PackedScore, pack
@@ -51,7 +52,7 @@ class CustomScore(Score):
     def _fit(self, dataset: Dataset) -> FittedScore:
         names = dataset.names
         supported = max(min(len(names) - 1, MOST_SUPPORTED), 1)
-        caller = _Caller(self.function, names)
+        caller = _Caller(self.function, names, dataset.idle)
         fitted = CustomFit(
             self, names, supported, python_score, *pack({}), 0, 1, _FAMILY_COST, caller=caller
         )
@@ -64,21 +65,21 @@ class CustomScore(Score):
 class _Caller:
     """Calls the function for compiled code, and keeps the first error since that cannot pass."""
 
-    def __init__(self, function: Function, names: tuple[str, ...]) -> None:
-        self.function, self.names = function, names
+    def __init__(self, function: Function, names: tuple[str, ...], idle: Flags) -> None:
+        self.function, self.names, self.idle = function, names, idle
         self.error: BaseException | None = None
         self.lock = threading.RLock()
         self.callback = CALLBACK(self._score)
         self.address: Any = ctypes.cast(self.callback, ctypes.c_void_p).value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Caller, (self.function, self.names)
+        return _Caller, (self.function, self.names, self.idle)
 
     def _score(self, node: int, address: int, count: int) -> float:
         parents = (ctypes.c_int16 * count).from_address(address)
         try:
             with self.lock:
-                if self.error is None:
+                if self.error is None and not self.idle[node]:
                     return self._checked(self.names[node], [self.names[i] for i in parents])
         except BaseException as error:
             self.error = self.error or error

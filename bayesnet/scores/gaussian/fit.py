@@ -44,7 +44,7 @@ class GaussianFit(FittedScore):
             return super().new_cache()
         return new_cache(size, min(cache_entries(size), 2**16))
 
-    def posterior(self, node: int, parents: Sequence[int]) -> Regression:
+    def _posterior(self, node: int, parents: Sequence[int]) -> Regression:
         family, origin = np.array([*parents, node], np.int64), self.form.origin
         if origin is None:
             return flat_regression(self.moments, family, self.form.singularity_lambda != 0)

@@ -196,11 +196,12 @@ class ZhangShen(PenalizedScore):
         return np.zeros(1)
 
     def _fit(self, dataset: Dataset) -> FittedScore:
-        size = len(dataset.names)
+        size = int(np.count_nonzero(~dataset.idle))
         if self.m0 is not None and self.m0 > max(size - 2, 0):
             raise ValueError(f"m0 can be at most {size - 2} with {size} variables, not {self.m0}.")
         fitted: Any = super()._fit(dataset)
-        m0 = estimate_m0(fitted, self.risk_bound) if self.m0 is None else [self.m0] * size
+        fitted.idle, fixed = dataset.idle, self.m0
+        m0 = estimate_m0(fitted, self.risk_bound) if fixed is None else [fixed] * len(dataset.names)
         rates = [zhang_shen_lambda(size, count, self.risk_bound) for count in m0]
         return fitted.penalized(np.array(rates))
 
@@ -238,10 +239,10 @@ class BGe(GaussianScore):
             check_number("alpha_w", self.alpha_w, 0)
 
     def _fit(self, dataset: Dataset) -> FittedScore:
-        size = len(dataset.names)
+        size, varying = len(dataset.names), int(np.count_nonzero(~dataset.idle))
         if self.alpha_w is not None:
-            check_number("alpha_w", self.alpha_w, size + 1)
-        excess = self.alpha_mu + 1 if self.alpha_w is None else self.alpha_w - size
+            check_number("alpha_w", self.alpha_w, varying + 1)
+        excess = self.alpha_mu + 1 if self.alpha_w is None else self.alpha_w - varying
         t = self.alpha_mu * (excess - 1) / (self.alpha_mu + 1)
         plain = self._moments(dataset)
         moments = self._posterior_moments(plain, t)

@@ -32,11 +32,11 @@ def estimate_m0(fitted: GaussianFit, risk_bound: float) -> list[int]:
 
     `fitted` has no penalty. The iteration starts at 0 and can only rise, as lambda falls with m0.
     """
-    size, limit = len(fitted.names), fitted.supported_parents
+    size, limit = int(np.count_nonzero(~fitted.idle)), fitted.supported_parents
     most = max(min(size - 2, limit), 0)
     target = build_target(fitted, prior="uniform")
     estimates = []
-    for node in range(size):
+    for node in range(len(fitted.names)):
         fits = _best_fits(fitted, target, node, zhang_shen_lambda(size, most, risk_bound))
         m0, previous = 0, -1
         while m0 != previous:

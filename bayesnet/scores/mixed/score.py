@@ -37,11 +37,11 @@ class MixedFit(TableFit):
 
     moments: Moments
 
-    def posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
+    def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         family, moments = [node, *parents], self.moments
         levels = self._levels[family]
         if levels.all():
-            return super().posterior(node, parents)
+            return super()._posterior(node, parents)
         if not levels.any():
             return flat_regression(moments, np.array([*parents, node]))
         rows = self.ints[ROWS]

@@ -18,7 +18,7 @@ from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.ordering import data_order
 from bayesnet.graphs.knowledge import as_knowledge
 from bayesnet.scores.registry import load_data
-from bayesnet.scores.target import Target, build_targets
+from bayesnet.scores.target import Target, build_targets, varying_part
 from bayesnet.search.boss.bes import backward_search, graph_weight
 from bayesnet.search.boss.best_parents import TOLERANCE
 from bayesnet.search.boss.run import Climb, SearchSpace
@@ -121,11 +121,11 @@ def boss(
         missing=missing,
         transform=transform,
     )
-    rng = np.random.default_rng(seed or 0)
+    names, rng = dataset.names, np.random.default_rng(seed or 0)
+    dataset, masks = varying_part(dataset, as_knowledge(knowledge).for_columns(names).masks(names))
     copies = [dataset]
     if dataset.incomplete:
         copies = impute(dataset, _IMPUTATIONS, rng)
-    masks = as_knowledge(knowledge).for_columns(dataset.names).masks(dataset.names)
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
     order = data_order(dataset)
     found = [
@@ -134,7 +134,7 @@ def boss(
     ]
     means = [fmean(graph_weight(target, graph) for target in targets) for graph in found]
     best = _first_best(means)
-    dag = scored_dag(dataset.names, found[best])
+    dag = scored_dag(names, dataset.names, found[best])
     dag.graph.update(
         score=means[best], max_parents=targets[best].max_parents, notes=list(dataset.notes)
     )

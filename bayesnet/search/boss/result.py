@@ -22,10 +22,10 @@ class ScoredDag(nx.DiGraph):
         return MixedGraph.from_networkx(self)._repr_svg_()
 
 
-def scored_dag(names: Sequence[str], parents: Parents) -> ScoredDag:
-    """A graph on `names`, from their parent lists."""
+def scored_dag(nodes: Sequence[str], names: Sequence[str], parents: Parents) -> ScoredDag:
+    """A graph on `nodes`, from the parent lists of those in `names`."""
     dag = ScoredDag()
-    dag.add_nodes_from(names)
+    dag.add_nodes_from(nodes)
     for name, row in zip(names, parents, strict=True):
         dag.add_edges_from((names[parent], name) for parent in row if parent >= 0)
     return dag

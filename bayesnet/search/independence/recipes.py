@@ -51,7 +51,7 @@ class IndependenceTest(ABC):
         **options
             `categorical`, `weights` and `missing`, as in `bayesnet.sample`.
         """
-        return self._fit(complete(self.prepare(data, **options)))
+        return self._fit(complete(self.prepare(data, **options)).varying())
 
     @abstractmethod
     def _fit(self, dataset: Dataset) -> FittedTest: ...
