@@ -154,7 +154,6 @@ def sample(
         sweeps=sweeps,
         time_limit=time_limit,
         imputations=imputations,
-        cores=cores,
         replicas=replicas,
         candidates=candidates,
         moves=moves,
@@ -200,7 +199,7 @@ def sample(
         settings = cast(Settings, problem.describe() | options.describe() | {"seed": seed})
         if executor is not None and settings["score"]["name"] == "custom":
             check_sendable(problem.targets[0], executor)
-        with closing(Progress(progress)) as bar, clock.catching_interrupt(run):
+        with closing(Progress(progress)) as bar, clock.catching_interrupt(run), clock.halting(run):
             if earlier is None:
                 run.start(chain_seed, lambda: clock.reason_to_stop() is not None)
             if earlier is None or continue_from(earlier, run, settings, chain_seed):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bayesnet._utils.arrays import Floats, Parents
 from bayesnet._utils.parallel import Mapper
+from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.graph_prior import graph_log_prior
@@ -75,8 +76,15 @@ class Method(ABC):
     def start_at(self, draw: Any, rng: np.random.Generator) -> State:
         """Return a first state at the graph of one row of `new_draws`."""
 
+    def first_graph(self, state: State) -> Parents:
+        """A DAG to show for a first state, if time runs out before there is any draw."""
+        return parent_lists(self.target.required)
+
     def adapt(self, states: list[State], mapper: Mapper) -> None:  # noqa: B027
-        """Tune the kernel from what the chains saw. Called after `start`, then between rounds."""
+        """Tune the kernel from what the chains saw. Called after `start`, then between rounds.
+
+        Once time is up, `mapper` and the target raise `OutOfTime`, and the changes are undone.
+        """
 
     def new_draws(self, count: int) -> Any:
         """`AnyDraws` for `advance` to fill. Lists of nodes are int16 (draw, node, slot)."""

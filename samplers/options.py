@@ -15,7 +15,6 @@ _MOST_REPLICAS = 64
 _MOST_IMPUTATIONS = 1000
 _MOST_FAMILIES = 200_000_000  # chains * draws * variables; each takes 2 bytes a parent slot
 _OF_SOME_METHODS = ("order_prior", "replicas", "candidates", "moves", "start")
-_NOT_STORED = ("start", "cores")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,6 @@ class SamplerOptions:
     sweeps: int | None = None
     time_limit: float | None = None
     imputations: int = 10
-    cores: int | None = None
     confounders: bool | float = False
     order_prior: bool = False
     replicas: int | None = None
@@ -63,7 +61,7 @@ class SamplerOptions:
 
     def describe(self) -> dict[str, Any]:
         """The options as they are stored with a result."""
-        stored = {name: value for name, value in vars(self).items() if name not in _NOT_STORED}
+        stored = {name: value for name, value in vars(self).items() if name != "start"}
         if isinstance(self.moves, Collection):
             stored["moves"] = sorted(
                 {self.moves} if isinstance(self.moves, str) else set(self.moves)

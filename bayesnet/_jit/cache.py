@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,10 @@ class _Located(CompileResultCacheImpl):
 
 class _Cache(FunctionCache):
     _impl_class = _Located
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs the cache, never the run
+            super().save_overload(sig, data)
 
 
 @cache

@@ -37,9 +37,14 @@ class Compilation(Listener):
     """Times the compiler, and says once that it is at work."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
-        self.seconds = 0.0
+        self._spent = 0.0
         self._pending = [say]
         self._starts: list[float] = []  # callees compile inside their callers
+
+    @property
+    def seconds(self) -> float:
+        """The time spent compiling, the work in progress included. Any thread may ask."""
+        return sum(time.monotonic() - began for began in self._starts[:1]) + self._spent
 
     def on_start(self, event: Event) -> None:
         if self._pending:
@@ -48,7 +53,7 @@ class Compilation(Listener):
 
     def on_end(self, event: Event) -> None:
         if len(self._starts) == 1:
-            self.seconds += time.monotonic() - self._starts[0]
+            self._spent += time.monotonic() - self._starts[0]
         del self._starts[-1:]
 
 

@@ -7,7 +7,7 @@ from bayesnet._utils.validation import check_time_limit
 
 
 class OutOfTime(Exception):
-    """Raised inside a search, and caught where it can return what it has."""
+    """Raised inside a search or a run, and caught where it can return what it has."""
 
 
 class Clock:

@@ -177,7 +177,8 @@ class FittedScore:
         """One thread's scorer, for the given prior terms and the cache that belongs to them."""
         function = SCORE.address(self.function)
         ascending = np.empty(PARENT_LIMIT, np.int16)
-        return Scorer(function, packed or self.packed(), cache, size_terms, edge_terms, ascending)
+        packed = packed or self.packed()
+        return Scorer(function, packed, cache, size_terms, edge_terms, ascending, self.halted)
 
     def packed(self) -> PackedScore:
         """The score's arrays, with fresh scratch space."""
@@ -209,6 +210,14 @@ class FittedScore:
 
     def raise_pending(self) -> None:
         """Raise any error that occurred inside compiled code, which cannot raise it itself."""
+
+    @cached_property
+    def halted(self) -> Flags:
+        """One flag. While it is set no new family is scored, so that any kernel soon returns.
+
+        What the kernel has then computed is worthless, and `Target.raise_pending` says so.
+        """
+        return np.zeros(1, np.bool_)
 
     def _new_memo(self) -> Ints:
         return np.empty(0, np.int64)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesnet._utils.arrays import Flags, Floats, Ints
+from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
@@ -92,8 +93,10 @@ class Target:
         return weights, exact if len(exact) else np.ones(len(weights), np.bool_)
 
     def raise_pending(self) -> None:
-        """Raise any error that a user's score function ran into under compiled code."""
+        """Raise what compiled code could not: a score function's error, or `OutOfTime`."""
         self.fitted.raise_pending()
+        if self.fitted.halted[0]:
+            raise OutOfTime
 
     def _table(self, node: int, candidates: ArrayLike, prune: float) -> tuple[Floats, Flags]:
         node, chosen = int(node), np.array(candidates, np.int64)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayesnet._jit.primitives import new_stream
-from bayesnet._utils.parallel import threads
+from bayesnet._utils.parallel import Mapper
 from bayesnet.samplers.exact.sums import all_weights, check_size, sum_dags
 from bayesnet.samplers.method import Draws, Method, State
 from bayesnet.samplers.options import SamplerOptions
@@ -19,23 +19,25 @@ class Exact(Method):
     independent = True
     takes = ("order_prior",)
 
-    def __init__(self, target: Target, order_prior: bool = False, cores: int | None = None) -> None:
+    def __init__(self, target: Target, order_prior: bool = False) -> None:
         super().__init__(target)
         check_size(target.size, order_prior)
-        with threads(cores) as mapper:
-            weights, self.offset = all_weights(target, mapper)
-            self.tables = subset_tables(weights, mapper)
-            self.posterior = sum_dags(self.tables.sums, order_prior, mapper)
+        self._order_prior = order_prior
 
     @classmethod
     def build(cls, target: Target, options: SamplerOptions, copies: int) -> "Exact":
-        return cls(target, options.order_prior, options.cores)
+        return cls(target, options.order_prior)
 
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
         return {"stream": new_stream(rng)}
 
     def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
         return {"stream": new_stream(rng)}
+
+    def adapt(self, states: list[State], mapper: Mapper) -> None:
+        weights, self.offset = all_weights(self.target, mapper)
+        self.tables = subset_tables(weights, mapper)
+        self.posterior = sum_dags(self.tables.sums, self._order_prior, mapper)
 
     def advance(self, state: State, thin: int, draws: Draws) -> None:
         count, size, slots = draws.parents.shape

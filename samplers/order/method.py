@@ -94,6 +94,9 @@ class Order(Method):
     def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
         return new_chain(draw.parents, self.replicas, self.births, rng).arrays()
 
+    def first_graph(self, state: State) -> Parents:
+        return Chain.of(state).replicas.extras[0]
+
     def adapt(self, states: list[State], mapper: Mapper) -> None:
         old = Tuning.of(self.tuning) if self.tuning else self._first_tuning()
         chains = [Chain.of(state) for state in states]

@@ -65,7 +65,7 @@ def _safest(target: Target, order_prior: bool, count: int) -> Method:
         return Order(target, order_prior, None, None, count)
     from bayesnet.samplers.exact.method import Exact
 
-    return Exact(target, order_prior, cores=1)
+    return Exact(target, order_prior)
 
 
 def _matrices(found: Assessment, size: int) -> Floats:

@@ -1,14 +1,18 @@
 """The loop that runs chains round by round, until the stopping rule or the clock ends it."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, Future, wait
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from bayesnet._utils.arrays import Ints
+from bayesnet._utils.arrays import Ints, Parents
+from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.parallel import Mapper
+from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
 from bayesnet.posterior.schema import SLOTS
 from bayesnet.samplers.method import AnyDraws, Method, State
@@ -20,6 +24,7 @@ from bayesnet.samplers.run.workers import Parcel, advance
 # Below this R-hat the chains have left their starts, so a longer run can keep their draws.
 _PAST_WARM_UP = 1.05
 _STEP_SECONDS, _EXECUTOR_STEP_SECONDS = 0.3, 2.0
+_POLL_SECONDS = 0.1
 
 
 class Run:
@@ -44,20 +49,31 @@ class Run:
         self.window = Window(self._lane_draws, self.rounds[0].draws)
         self.sweeps = 0
         self.assessment: Assessment | None = None  # of the last complete round
+        self._first_graphs: list[Parents] = []
+        self.resumable = True  # whether `arrays` can bring the run back
         self._mapper, self._executor = mapper, executor
         self._parcels = [Parcel(method) for method in methods]
-        self._sweeps_per_step = 2000 / self._nodes
+        self._sweeps_per_step = 2000 / self._nodes / methods[0].target.fitted.costliness
 
     def start(self, seed: np.random.SeedSequence, stop: Callable[[], bool]) -> None:
         """Give every chain its first state and its own random stream."""
         seeds = seed.spawn(len(self.methods) * self.options.chains)
 
         def start_lane(lane: int) -> State:
-            method, chain = divmod(lane, self.options.chains)
-            return self.methods[method].start(chain, np.random.default_rng(seeds[lane]), stop)
+            index, chain = divmod(lane, self.options.chains)
+            method, rng = self.methods[index], np.random.default_rng(seeds[lane])
+            try:
+                return method.start(chain, rng, stop)
+            except OutOfTime:
+                draws = _as_draw(method, parent_lists(method.target.required))
+                return method.start_at(type(draws)(*(x[0] for x in draws)), rng)
 
         self.states = list(self._mapper(start_lane, range(len(seeds))))
-        self._adapt()
+        self._first_graphs = [
+            self.methods[lane // self.options.chains].first_graph(state)
+            for lane, state in enumerate(self.states)
+        ]
+        self._adapt_first()
 
     def start_after(self, draws: AnyDraws, sweeps: int, seed: np.random.SeedSequence) -> None:
         """Start every chain at its last graph in `draws`, which count as `sweeps` of warm-up."""
@@ -68,7 +84,7 @@ class Run:
             method = self.methods[lane // chains]
             draw = last_draw(lanes, lane, method.new_draws(0))
             self.states.append(method.start_at(draw, np.random.default_rng(own)))
-        self._adapt()
+        self._adapt_first()
 
     def proceed(
         self, reason_to_stop: Callable[[], str | None], report: Callable[["Run"], None]
@@ -81,12 +97,27 @@ class Run:
                 return reason
             if moved and (reason := reason_to_stop()):
                 return reason
-            if complete:
-                self._next_round()
-            else:
-                self._step()
+            try:
+                (self._next_round if complete else self._step)()
+            except OutOfTime:
+                return reason_to_stop() or "time_limit"
+            if not complete:
                 report(self)
                 moved = True
+
+    def show_first_graphs(self) -> None:
+        """Let the chains' first graphs stand in for draws, as warm-up, if no draw was made."""
+        if not self.window.empty:
+            return
+        lanes = []
+        for lane, graph in enumerate(self._first_graphs):
+            method = self.methods[lane // self.options.chains]
+            draws = _as_draw(method, graph)
+            method.target.fitted.halted[0] = False  # these few families are known, or cheap
+            draws.log_score[:] = method.log_score(draws)
+            lanes.append(draws)
+        self.window.add(lanes)
+        self.window.restart(self.rounds[0].draws)
 
     def draws(self) -> AnyDraws:
         """The draws to show, as (chain, draw)."""
@@ -105,10 +136,12 @@ class Run:
 
     def statistics(self, draws: AnyDraws) -> dict[str, Any]:
         """The run's variables for `sample_stats`."""
-        stats = {
+        stats: dict[str, Any] = {
             "round_trips": (("chain",), self._round_trips()),
             "imputation": (("draw",), self._imputation(draws)),
-        } | self.methods[0].statistics(self.states[: self.options.chains])
+        }
+        if self.resumable:  # otherwise there may be no tuning to report
+            stats |= self.methods[0].statistics(self.states[: self.options.chains])
         return {name: stat for name, stat in stats.items() if stat[1] is not None}
 
     def arrays(self, draws: AnyDraws) -> State:
@@ -151,41 +184,74 @@ class Run:
         return "unverifiable" if self.assessment.settled else None
 
     def _next_round(self) -> None:
-        ended = self.rounds.pop(0)
-        if not self.rounds:
-            self.rounds = [Round(False, 2 * ended.thin, self._lane_draws)]
-        if not ended.warm_up and self.assessment and self.assessment.max_rhat < _PAST_WARM_UP:
+        ended, found = self.rounds[0], self.assessment
+        keep = not ended.warm_up and found is not None and found.max_rhat < _PAST_WARM_UP
+        self._adapt(clear_round_trips=not keep)
+        self.rounds = self.rounds[1:] or [Round(False, 2 * ended.thin, self._lane_draws)]
+        if keep:
             self.window.halve(self._lane_draws)
         else:
             self.window.restart(self.rounds[0].draws)
-            for state in self.states:
-                state.get("round_trips", np.zeros(1)).fill(0)
-        self._adapt()
 
-    def _adapt(self) -> None:
-        chains = self.options.chains
-        for index, parcel in enumerate(self._parcels):
-            parcel.method.adapt(self.states[index * chains : (index + 1) * chains], self._mapper)
-            parcel.method.target.raise_pending()
-            parcel.renew()
+    def _adapt_first(self) -> None:
+        try:
+            self._adapt(clear_round_trips=False)
+        except OutOfTime:  # `proceed` finds the score still halted, and stops
+            self.resumable = False
+
+    def _adapt(self, clear_round_trips: bool) -> None:
+        """Tune every method or, if time runs out, leave the run as it was."""
+        chains, states = self.options.chains, deepcopy(self.states)
+        tunings = [deepcopy(method.tuning) for method in self.methods]
+        for state in states if clear_round_trips else ():
+            state.get("round_trips", np.zeros(1)).fill(0)
+        try:
+            for index, parcel in enumerate(self._parcels):
+                parcel.method.adapt(states[index * chains : (index + 1) * chains], self._in_time)
+                parcel.method.target.raise_pending()
+                parcel.renew()
+        except OutOfTime:
+            for method, tuning in zip(self.methods, tunings, strict=True):
+                method.tuning = tuning
+            raise
+        self.states = states
+
+    def _in_time(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """A mapper that raises `OutOfTime` once the score is halted and its tasks have ended."""
+        target = self.methods[0].target
+
+        def attempt(item: Any) -> Any:
+            with suppress(OutOfTime):
+                return None if target.fitted.halted[0] else function(item)
+
+        results = list(self._mapper(attempt, items))
+        target.raise_pending()
+        return results
 
     def _step(self) -> None:
         """Advance all chains by the same number of draws, so that a stop leaves them level."""
+        self.methods[0].target.raise_pending()
         _, thin, length = self.rounds[0]
         count = int(np.clip(self._sweeps_per_step / thin, 1, length - self.window.count))
         chains, began = self.options.chains, time.perf_counter()
         tasks = [(self._parcels[i // chains], x, thin, count) for i, x in enumerate(self.states)]
         if self._executor is None:
-            results = list(self._mapper(lambda task: advance(*task), tasks))
+            results = self._in_time(lambda task: advance(*task), tasks)
         else:
             futures = [self._executor.submit(advance, *task) for task in tasks]
-            results = [future.result() for future in futures]
+            results = [self._result_of(future) for future in futures]
         self.states = [state for state, _ in results]
         self.window.add([draws for _, draws in results])
         self.sweeps += thin * count
         seconds = _STEP_SECONDS if self._executor is None else _EXECUTOR_STEP_SECONDS
         speed = thin * count / (time.perf_counter() - began)
         self._sweeps_per_step = max(seconds * speed, 2 if self._executor else 1)
+
+    def _result_of(self, future: Future[Any]) -> Any:
+        """A worker's score cannot be halted, so its task is left to end by itself."""
+        while wait([future], _POLL_SECONDS).not_done:
+            self.methods[0].target.raise_pending()
+        return future.result()
 
     def _round_trips(self) -> Ints | None:
         if "round_trips" not in self.states[0]:
@@ -196,3 +262,12 @@ class Run:
     def _imputation(self, draws: AnyDraws) -> Ints | None:
         count = len(self.methods)
         return np.arange(draws.log_score.shape[1]) % count if count > 1 else None
+
+
+def _as_draw(method: Method, graph: Parents) -> Any:
+    """One row of the method's draws, which holds a DAG and no score yet."""
+    draws = method.new_draws(1)
+    for name, array in draws._asdict().items():
+        array.fill(-1 if name in SLOTS else 0)
+    draws.parents[0, :, : graph.shape[1]] = graph
+    return draws

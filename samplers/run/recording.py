@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable
 
+from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.terminal import say
 from bayesnet.posterior.mixing.stopping_rule import Assessment
 from bayesnet.posterior.schema import (
@@ -25,13 +26,17 @@ class UnsavedWarning(UserWarning):
 
 def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
     """The run as it stands, with its verdict and all that is needed to continue it."""
+    drawn = not run.window.empty
+    run.show_first_graphs()
     draws = run.draws()
     finished = settings["stop_reason"] in FINISHED
     assessment = run.assessment if finished and run.assessment else run.judge(draws)
-    warming = run.rounds[0].warm_up or run.window.shows_warm_up
-    doubts = ["The run stopped early, so some of its draws are from warm-up."] if warming else []
+    doubts = _early_stop(run, drawn, finished)
     if assessment.converged and not doubts:
-        doubts = confirm(assessment, finished)
+        try:
+            doubts = confirm(assessment, finished)
+        except OutOfTime:
+            doubts = ["The run ended before it was checked against a safer method."]
     method = run.methods[0]
     outcome: Settings = {
         "converged": assessment.converged and not doubts,
@@ -46,7 +51,18 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
         settings=settings | outcome,
         log_prior=method.log_prior(draws),
         extra_stats=run.statistics(draws),
-        resume=None if run.independent else run.arrays(draws),
+        resume=run.arrays(draws) if run.resumable and not run.independent else None,
+    )
+
+
+def _early_stop(run: Run, drawn: bool, finished: bool) -> list[str]:
+    """What is wrong with the draws of a run that was cut short, however well they pass."""
+    if not drawn:
+        return ["The run stopped before its first draw. These are only its starting graphs."]
+    if run.rounds[0].warm_up or run.window.shows_warm_up:
+        return ["The run stopped early, so some of its draws are from warm-up."]
+    return ["The run stopped before it had made all its draws."] * (
+        run.independent and not finished
     )
 
 

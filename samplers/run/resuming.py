@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
@@ -91,7 +92,7 @@ def continue_from(
 ) -> bool:
     """Put `run` where `earlier` stopped, once it is certain that both sample the same thing.
 
-    Return False if `earlier` needs no more sweeps and can stand as it is.
+    Return False if `earlier` stands as it is: it needs no more sweeps, or time is already up.
     """
     before, arrays = settings_of(earlier), resume_arrays(earlier)
     _check_settings(before, settings)
@@ -99,9 +100,14 @@ def continue_from(
     # Only the version that made a run can make its completed data sets again.
     same_data = bool(arrays) or len(run.methods) == 1
     last = type(draws)(*(x[:, -1] for x in draws._asdict().values()))
-    # This also tells apart functions of the same name.
-    if same_data and not np.allclose(run.methods[-1].log_score(last), last.log_score, 1e-9, 1e-6):
-        raise ValueError("Cannot resume: the score now gives the run's graphs other values.")
+    try:
+        # This also tells apart functions of the same name.
+        if same_data and not np.allclose(
+            run.methods[-1].log_score(last), last.log_score, 1e-9, 1e-6
+        ):
+            raise ValueError("Cannot resume: the score now gives the run's graphs other values.")
+    except OutOfTime:
+        return False
     sweeps = settings["sweeps"]
     if arrays:
         run.restore(arrays, draws)
@@ -188,7 +194,7 @@ def _whole_draws(earlier: Result, run: Run, shape: Any) -> AnyDraws:
         and np.array_equal(labels["draw"], np.arange(draws))
         and draws % len(run.methods) == 0 < draws
     )
-    if run.independent or not whole:
+    if (run.independent and settings_of(earlier)["stop_reason"] == "exact") or not whole:
         raise ValueError("Cannot resume: the result is exact, or only a part of a run.")
     acceptance = stat_of(earlier, "acceptance_rate")
     blank = run.methods[0].new_draws(0)

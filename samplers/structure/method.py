@@ -94,6 +94,9 @@ class Structure(Method):
     def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
         return self._first_state(draw.parents, rng)
 
+    def first_graph(self, state: State) -> Parents:
+        return state["parents"]
+
     def _first_state(self, parents: Parents, rng: np.random.Generator) -> State:
         return {
             "parents": parents,

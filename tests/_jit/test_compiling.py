@@ -67,6 +67,11 @@ def test_only_the_first_process_compiles_until_a_callee_is_edited(package, tmp_p
     assert output(package, tmp_path) == ["Compiling", "21"]
 
 
+def test_a_full_disk_costs_only_the_cache(package, tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))" + SCRIPT
+    assert output(package, tmp_path, full) == output(package, tmp_path) == ["Compiling", "14"]
+
+
 def test_a_read_only_installation_caches_at_home_or_not_at_all(package, tmp_path):
     # A file in a folder's place stops root too, whom permissions do not.
     blocked = package / "__pycache__"

@@ -58,7 +58,7 @@ def test_a_file_that_cannot_be_read_is_bad_input(read, name, tmp_path):
 
 def test_compiling_does_not_count_towards_a_time_limit():
     clock = Clock(1e-9, Compilation(print))
-    clock.compilation.seconds = 3600
+    clock.compilation._spent = 3600
     assert not clock.expired()
 
 

@@ -1,11 +1,13 @@
 """What the driver relies on, tested on every registered method."""
 
 import pickle
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 import bayesnet as bn
+from bayesnet._utils.clock import OutOfTime
 from bayesnet.posterior.schema import SLOTS, lists_of, log_score_of, stat_of
 from bayesnet.posterior.soundness import sound_lists
 from bayesnet.samplers.options import SamplerOptions
@@ -78,6 +80,17 @@ def test_a_chain_can_start_at_any_of_its_draws(key):
     fresh.adapt(states, map)
     later = advanced(fresh, states[1], 10)
     np.testing.assert_allclose(later.log_score, fresh.log_score(later))
+
+
+def test_a_halted_score_ends_any_work(key):
+    method, states = started(key)
+    method.target._cache[:] = method.target.fitted.new_cache()
+    method.target.fitted.halted[0] = True
+    advanced(method, states[0], 20)
+    with suppress(OutOfTime):
+        method.adapt(states, map)
+    with pytest.raises(OutOfTime):
+        method.target.raise_pending()
 
 
 def test_a_run_is_saved_whole_with_its_likelihood_apart_from_its_prior(key, tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 from bayesnet._jit.addresses import Address
 from bayesnet._jit.compiling import inline, routine
 from bayesnet._jit.references import reference, referent
-from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet.scores.engine.cache import locate, recall, remember
 from bayesnet.scores.engine.packing import SCORE, PackedScore
 
@@ -26,6 +26,7 @@ class Scorer(NamedTuple):
     # required parents.
     edge_terms: Floats
     ascending: Parents  # scratch
+    halted: Flags  # see `FittedScore.halted`
 
 
 _call = SCORE.call
@@ -52,6 +53,8 @@ def recall_weight(cache: Ints, slot: int, check: int) -> tuple[bool, float]:
 
 @routine
 def _learn(scorer: Scorer, node: int, parents: Parents, count: int, slot: int, check: int) -> float:
+    if scorer.halted[0]:
+        return -math.inf if count else 0.0
     weight = _weigh(scorer, node, parents, count)
     remember(scorer.cache, slot, check, np.float64(weight).view(np.int64))  # type: ignore[arg-type]
     return weight

@@ -163,7 +163,8 @@ class Climb:
             began = time.thread_time()
             status = moves.advance(self._search, self._families, self._start, int(self._steps))
             self._pace(time.thread_time() - began, status == moves.PAUSED)
-            self._space.target.raise_pending()
+            # Not the target's, which raises once halted: the graph so far is still a DAG.
+            self._space.target.fitted.raise_pending()
             self._stopped = self._stop()
             if status != moves.PAUSED or self._stopped:
                 self.score = float(self._families.table["score"][self._best].sum())
