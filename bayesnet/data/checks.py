@@ -1,5 +1,6 @@
 """Find columns that would give a misleading graph."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -48,8 +49,8 @@ def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) ->
     for name, labels, column in zip(dataset.names, dataset.levels, dataset.table.T, strict=True):
         if name not in declared:
             _refuse_identifier(name, labels, column)
-        if labels and len({text.strip().casefold() for text in labels}) < len(labels):
-            notes.append(f"Levels of {name!r} differ only in case or spaces: {quoted(labels)}.")
+        if labels and len(set(map(_spelling, labels))) < len(labels):
+            notes.append(f"Levels of {name!r} differ only in how they are typed: {quoted(labels)}.")
     if len(dataset.table) >= _TELLING_ROWS and not dataset.continuous.all():
         for names in _one_hot_sets(dataset):
             problem = f"Columns {quoted(names, 12)} are a one-hot set: each row has exactly one 1."
@@ -58,6 +59,10 @@ def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) ->
             notes.append(f"{problem} Edges among them say nothing else.")
         notes += _check_copies(dataset)
     return notes[:10]
+
+
+def _spelling(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().strip().rstrip(".")
 
 
 def _refuse_matrix(dataset: Dataset) -> None:

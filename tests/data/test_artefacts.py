@@ -185,6 +185,12 @@ def test_benchpress_counts_of_levels(saved):
     assert prepare(codes.sort_values(list(codes), ascending=False)).n == ROWS
 
 
+@pytest.mark.parametrize("slip", ["North", "north.", "\N{FULLWIDTH LATIN SMALL LETTER N}orth"])
+def test_a_level_typed_another_way_is_noted(table, slip):
+    table.loc[0, "site"] = slip
+    assert "'site' differ only" in prepare(table).notes[-1]
+
+
 def test_arrow_tables(table):
     for arrow in (pa.table(table), pa.RecordBatch.from_pandas(table)):
         assert prepare(arrow).digest() == prepare(table).digest()
