@@ -10,6 +10,7 @@ from .diagnostics.plots.api import plot_chains as plot_chains
 from .diagnostics.plots.api import plot_graph as plot_graph
 from .diagnostics.plots.api import plot_heatmap as plot_heatmap
 from .diagnostics.plots.api import plot_trace as plot_trace
+from .diagnostics.plots.effects import plot_effect as plot_effect
 from .diagnostics.plots.pag import plot_pag as plot_pag
 from .diagnostics.report.api import report as report
 from .diagnostics.verdict import Verdict as Verdict
@@ -56,9 +57,14 @@ from .posterior.storage import save as save
 from .posterior.summaries import best_cpdag as best_cpdag
 from .posterior.summaries import best_dag as best_dag
 from .posterior.summaries import consensus as consensus
-from .queries.effects import effect_table as effect_table
-from .queries.effects import total_effects as total_effects
-from .queries.prediction import predictive_log_likelihood as predictive_log_likelihood
+from .queries.adjustment import adjustment_sets as adjustment_sets
+from .queries.bif import write_bif as write_bif
+from .queries.effects.api import effect as effect
+from .queries.effects.table import effect_table as effect_table
+from .queries.effects.totals import total_effects as total_effects
+from .queries.generation import generate as generate
+from .queries.prediction.api import predict as predict
+from .queries.prediction.held_out import predictive_log_likelihood as predictive_log_likelihood
 from .samplers.api import sample as sample
 from .samplers.exact.api import exact_edge_probabilities as exact_edge_probabilities
 from .samplers.exact.api import (

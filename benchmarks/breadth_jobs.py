@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.preparing import prepare
+from bayesnet.search.imputation.imputer import impute
 
 # Jobs come one at a time, so that one may use the files of those before it.
 Jobs = Iterator[tuple[str, Callable[[], Any]]]
@@ -55,7 +55,7 @@ def data(given: Inputs) -> Jobs:
     yield "`Covariance`, wide", partial(bn.Covariance, np.cov(wide.T), len(wide))
     rng = np.random.default_rng(0)
     gappy = prepare(given.data.mask(rng.random(given.data.shape) < 0.1))
-    yield "10 imputations, 10% missing", partial(impute, gappy, 10, rng)
+    yield "10 imputations, 10% missing", partial(impute, gappy, bn.BGe(), 10, 0)
 
 
 def scores(given: Inputs) -> Jobs:
@@ -127,10 +127,17 @@ def answers(given: Inputs) -> Jobs:
     yield "`total_effects` of one source", of_one
     yield "`total_effects` of all pairs", partial(bn.total_effects, result, data)
     yield "`effect_table` of one source", partial(bn.effect_table, of_one())
+    pair = given.names[:2]
+    yield from _calls("effect", result, data, *pair, (0, 1))
+    yield from _calls("adjustment_sets", result, *pair)
+    yield from _calls("predict", result, data, given.held_out, pair[0])
+    yield from _calls("generate", result, data)
+    yield from _calls("write_bif", bn.boss(given.codes), given.codes, "network.bif")
     yield from _calls("predictive_log_likelihood", result, data, given.held_out)
     for name, plot in (
         *_calls("plot_graph plot_heatmap plot_trace plot_chains", result),
         *_calls("plot_pag", pag),
+        *_calls("plot_effect", bn.effect(result, data, *pair, (-1, 0, 1))),
         ("a comparison's `plot`", comparison.plot),
         ("its `plot_calibration`", comparison.plot_calibration),
     ):

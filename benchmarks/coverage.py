@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 import bayesnet as bn
-from bayesnet.queries.effects import total_effects
 
 LEVELS = (0.5, 0.8, 0.95)
 
@@ -50,7 +49,7 @@ def path_sums(slopes: np.ndarray) -> np.ndarray:
 CASES = {
     "matching prior": (from_prior, {"score": bn.BGe(standardize=False), "prior": "uniform"}),
     "standardized": (from_prior, {"score": bn.BGe(), "prior": "uniform"}),
-    "simulated, defaults": (simulated, {}),
+    "simulated": (simulated, {"score": bn.BGe()}),
 }
 
 
@@ -65,7 +64,7 @@ def one_data_set(case: str, size: int, rows: int, seed: int, draws: int = 500) -
             cores=1, progress=False,
         )  # fmt: skip
     pairs = ~np.eye(size, dtype=bool)
-    effects = total_effects(idata, data, scale="original")["effect"].values
+    effects = bn.total_effects(idata, data, scale="original", guard=False)["effect"].values
     effects, truth = effects[:, :, pairs].reshape(2 * draws, -1), truth[pairs]
     ties = (effects == truth).sum(axis=0) + 1
     rank = ((effects < truth).sum(axis=0) + ties * rng.random(len(truth))) / (len(effects) + 1)

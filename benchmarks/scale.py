@@ -61,7 +61,7 @@ def time_sweeps(seed: int) -> None:
     for size in (100, 200, 500, 1000, 2000):
         rng = np.random.default_rng(seed)
         data, _ = bn.simulate(size, 1000, mean_degree=3, seed=seed)
-        method = Order(build_problem(data, rng=rng).targets[0], False, 2, 10)
+        method = Order(build_problem(data).targets[0], False, 2, 10)
         state = method.start(1, rng, lambda: False)
         for sweeps in (50, 100, 200):
             method.adapt([state], map)

@@ -34,6 +34,7 @@ from bayesnet.samplers.run.resuming import (
 )
 from bayesnet.samplers.run.supervision import Supervisor
 from bayesnet.samplers.run.workers import check_sendable
+from bayesnet.search.imputation.imputer import never
 
 
 def sample(
@@ -178,7 +179,7 @@ def sample(
     }
     model = {"score": score, "prior": prior, "max_parents": max_parents}
     earlier, seed = open_earlier(resume, seed)
-    data_seed, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)
+    _, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)  # the first imputes
     with threads(cores) as mapper, announce_compilation(say) as compilation:
         clock = Supervisor(time_limit, compilation)
         if earlier is not None:
@@ -189,7 +190,8 @@ def sample(
             **reading,
             knowledge=knowledge,
             imputations=imputations,
-            rng=np.random.default_rng(data_seed),
+            seed=seed,
+            stop=clock.expired if earlier is None else never,
         )
         options.check_size(problem.targets[0].size)
         kind, copies = method_class(options.graph, method), len(problem.targets)

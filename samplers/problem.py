@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.imputation.augmentation import impute
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.scores.base import Score
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets
+from bayesnet.search.imputation.imputer import Stop, impute, never
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +41,16 @@ def build_problem(
     max_parents: int | None = None,
     knowledge: Any = None,
     imputations: int = 10,
-    rng: np.random.Generator,
+    seed: int | None = 0,
+    stop: Stop = never,
     **reading: Any,
 ) -> Problem:
-    """Read and check everything. The arguments are those of `sample`; `rng` only imputes."""
+    """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing."""
     check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
     dataset, score = load_data(data, score, **reading)
     knowledge = knowledge.for_columns(dataset.names)
     masks = knowledge.masks(dataset.names)
-    copies = impute(dataset, imputations, rng) if dataset.incomplete else [dataset]
+    copies = impute(dataset, score, imputations, seed, stop)
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
     return Problem(dataset, score, knowledge, targets)

@@ -21,7 +21,7 @@ BELOW = {
     "scores": ("data", "graphs"),
     "posterior": ("data", "graphs", "scores"),
     "search": ("data", "graphs", "scores"),
-    "queries": ("data", "graphs", "scores", "posterior"),
+    "queries": ("data", "graphs", "scores", "posterior", "search"),
     "samplers": ("data", "graphs", "scores", "posterior", "search", "queries"),
     "diagnostics": ("data", "graphs", "posterior", "search"),
     "cli": (

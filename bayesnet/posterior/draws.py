@@ -82,13 +82,13 @@ class Sample:
         flat = {name: x.reshape(chains * draws, *x.shape[2:]) for name, x in lists.items()}
         sample = cls(tuple(header["names"]), timeline=timeline, settings=header["settings"], **flat)
         if warn and not sample.converged:
-            _warn(
+            warn_caller(
                 "This run has not converged, so its probabilities may be far off. "
                 "bayesnet.check(result) says what is wrong and what to do.",
                 ConvergenceWarning,
             )
         if warn and (note := sample.limit_note()):
-            _warn(note, ParentLimitWarning)
+            warn_caller(note, ParentLimitWarning)
         return sample
 
     @property
@@ -202,7 +202,7 @@ def _check_imputations(imputation: Ints | None, made: int) -> None:
         )
 
 
-def _warn(message: str, category: type[Warning]) -> None:
+def warn_caller(message: str, category: type[Warning]) -> None:
     """Warn at the first caller outside this package."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("bayesnet."):

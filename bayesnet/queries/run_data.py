@@ -1,59 +1,30 @@
 """A result holds no data. This reads the user's data again, exactly as the run read them."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from bayesnet._utils.arrays import Ints
 from bayesnet._utils.option_names import option
 from bayesnet.data.covariance import Covariance
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.names import require_columns
 from bayesnet.data.preparing import as_frame, prepare
 from bayesnet.data.readers.read import read_data
 from bayesnet.data.transforms.maps import transformed_values
 from bayesnet.data.variables import described_variables
-from bayesnet.posterior.schema import Result, names_of, parents_of, settings_of, stat_of
-from bayesnet.scores.base import Score
-from bayesnet.scores.registry import SCORES, score_from_description
+from bayesnet.posterior.schema import Result, names_of, settings_of, stat_of
 
 
-@dataclass(frozen=True)
-class RunData:
-    """The data behind some draws, which are numbered chain after chain."""
-
-    dataset: Dataset
-    score: Score | None  # None for the user's own function
-    copies: list[tuple[Dataset, Ints]]  # each completed data set, with the draws made on it
-
-
-def run_data(idata: Result, data: Any, interventions: Any = None, weights: Any = None) -> RunData:
-    """`data` with the run's types, transforms and imputations.
+def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> Dataset:
+    """`data` with the run's types and transforms.
 
     Raises
     ------
     ValueError
         If these are not the data that the run was made from.
     """
-    settings = settings_of(idata)
-    imputation = stat_of(idata, "imputation")
-    dataset = run_dataset(idata, data, interventions, weights)
-    known = settings["score"]["name"] in SCORES
-    score = score_from_description(settings["score"]) if known else None
-    chains, draws = parents_of(idata).shape[:2]
-    labels = np.tile(np.zeros(draws, np.int64) if imputation is None else imputation, chains)
-    rng = np.random.default_rng(settings["seed"]).spawn(1)[0]  # the one that `sample` imputes with
-    copies = impute(dataset, settings["imputations"], rng)
-    used = [(copies[label], np.flatnonzero(labels == label)) for label in np.unique(labels)]
-    return RunData(dataset, score, used)
-
-
-def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> Dataset:
-    """As `run_data`, with any missing cells left as they are."""
     settings = settings_of(idata)
     stored = settings["data"]
     if stored["n"] is None:

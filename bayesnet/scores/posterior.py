@@ -41,6 +41,10 @@ class FamilyPosterior(ABC):
     def draw(self, count: int, rng: np.random.Generator) -> Parameters:
         """Independent draws."""
 
+    def for_one_row(self, rng: np.random.Generator) -> Parameters:
+        """One draw; or, where one set of parameters gives the predictive distribution, that set."""
+        return self.draw(1, rng)
+
     def log_predictive(self, values: Floats, parents: Floats, rng: np.random.Generator) -> Floats:
         """The log density of `values[row]` at `parents[parent, row]`, averaged over parameters.
 

@@ -42,8 +42,13 @@ def choose_score(score: Any, dataset: Dataset) -> Score:
         if score is not None and not isinstance(score, ListedScore):
             raise ValueError(f"A table of scores is its own score: leave {option('score')} out.")
         return ListedScore()
-    if score is not None:
-        return as_score(score)
+    return score_with_parameters(None, dataset) if score is None else as_score(score)
+
+
+def score_with_parameters(score: Score | None, dataset: Dataset) -> Score:
+    """`score`; or for a user's function, which has none, the textbook score of the columns."""
+    if score is not None and not isinstance(score, CustomScore):
+        return score
     numbers = dataset.continuous[~dataset.idle]
     return BGe() if numbers.all() else MixedBIC() if numbers.any() else BDeu()
 

@@ -243,8 +243,7 @@ def _problem(
 ) -> Problem:
     if seed is not None:
         check_count("seed", seed, 0)
-    rng = np.random.default_rng(seed).spawn(1)[0]  # as in `sample`, so that imputations agree
-    return build_problem(data, score=score, prior=prior, max_parents=limit, rng=rng, **options)
+    return build_problem(data, score=score, prior=prior, max_parents=limit, seed=seed, **options)
 
 
 def _once(order: Any) -> Any:

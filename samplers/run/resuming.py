@@ -97,19 +97,18 @@ def continue_from(
     before, arrays = settings_of(earlier), resume_arrays(earlier)
     _check_settings(before, settings)
     draws = _whole_draws(earlier, run, arrays.get("shape"))
-    # Only the version that made a run can make its completed data sets again.
-    same_data = bool(arrays) or len(run.methods) == 1
     last = type(draws)(*(x[:, -1] for x in draws._asdict().values()))
     try:
         # This also tells apart functions of the same name.
-        if same_data and not np.allclose(
-            run.methods[-1].log_score(last), last.log_score, 1e-9, 1e-6
-        ):
-            raise ValueError("Cannot resume: the score now gives the run's graphs other values.")
+        same_data = np.allclose(run.methods[-1].log_score(last), last.log_score, 1e-9, 1e-6)
     except OutOfTime:
         return False
+    # Imputations cannot be made again if another version made them, or the clock cut them short.
+    remade = len(run.methods) == 1 or (arrays and before["score"]["name"] == "custom")
+    if remade and not same_data:
+        raise ValueError("Cannot resume: the score now gives the run's graphs other values.")
     sweeps = settings["sweeps"]
-    if arrays:
+    if arrays and same_data:
         run.restore(arrays, draws)
         if sweeps != before["sweeps"] or (before["stop_reason"] in FINISHED and sweeps is not None):
             run.append_last_round()

@@ -30,7 +30,7 @@ def parity(size, parents, rows=1000, levels=2, noise=0.1, seed=0):
 
 
 def target_of(data, **options):
-    (target,) = build_problem(data, rng=np.random.default_rng(0), **options).targets
+    (target,) = build_problem(data, **options).targets
     return target
 
 

@@ -147,11 +147,10 @@ def _saved(args: Namespace) -> tuple[Any, Any, dict[str, Any]]:
 
 def _search(dataset: Any, options: dict[str, Any], args: Namespace) -> tuple[dict, list[str]]:
     """The graph of each search, and notes on what they could not do."""
-    import numpy as np
-
-    from bayesnet.data.imputation.augmentation import impute
+    from bayesnet.scores.registry import choose_score
     from bayesnet.search.bfci.api import bfci, bfci_score_check
     from bayesnet.search.boss.api import boss
+    from bayesnet.search.imputation.imputer import impute
     from bayesnet.search.pc import pc
 
     names, notes = args.search or list(_SEARCHES), []
@@ -164,7 +163,8 @@ def _search(dataset: Any, options: dict[str, Any], args: Namespace) -> tuple[dic
         notes.append("BfciScoreCheck is left out: its check needs measurements.")
     whole = dataset
     if dataset.incomplete and set(names) != {"boss"}:
-        whole = impute(dataset, 1, np.random.default_rng(options["seed"] or 0))[0]
+        score = choose_score(options.get("score"), dataset)
+        whole = impute(dataset, score, 1, options["seed"] or 0)[0]
         notes.append(
             "Bfci and PC need complete rows. They saw one imputation, and took it for real data."
         )

@@ -77,6 +77,17 @@ def apply_transform(transform: Transform, values: Floats) -> Floats:
     return sign * (_bend(np.maximum(inside, 0) + gap, power) + beyond)
 
 
+def invert_transform(transform: Transform, values: Floats) -> Floats:
+    """The inverse of `apply_transform`."""
+    if transform["kind"] == "normal scores":
+        swapped = {"values": transform["scores"], "scores": transform["values"]}
+        return apply_transform(transform | swapped, values)
+    sign, gap, power = transform["sign"], transform["gap"], transform["power"]
+    bent = np.maximum(sign * values, _bend(np.array(gap), power))
+    inside = ((power * bent) ** (1 / power) if power else np.exp(bent)) - gap
+    return transform["end"] + sign * (inside + (sign * values - bent) * gap ** (1 - power))
+
+
 def transformed_values(
     values: Floats, names: tuple[str, ...], transforms: dict[str, Transform]
 ) -> Floats:

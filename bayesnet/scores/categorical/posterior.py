@@ -90,9 +90,13 @@ class DirichletTable(FamilyPosterior):
 
         return _DrawnTable(self._levels, CellDraws(chances))
 
+    def for_one_row(self, rng: np.random.Generator) -> Parameters:
+        means = self._amounts / self._amounts.sum(axis=0)
+        cells = CellDraws(lambda keys: means[:, None, places_among(self._keys, keys)])
+        return _DrawnTable(self._levels, cells)
+
     def log_predictive(self, values: Floats, parents: Floats, rng: np.random.Generator) -> Floats:
-        cells = places_among(self._keys, cell_keys(parents, self._levels))
-        return np.log(self._amounts / self._amounts.sum(axis=0))[values.astype(np.int64), cells]
+        return self.for_one_row(rng).given(parents[:, None]).log_density(values[None])[0]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from bayesnet._utils.arrays import Ints, Parents
 from bayesnet._utils.parallel import available_cores
 from bayesnet._utils.validation import check_count
-from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.ordering import data_order
 from bayesnet.graphs.knowledge import as_knowledge
 from bayesnet.scores.registry import load_data
@@ -22,6 +21,7 @@ from bayesnet.scores.target import Target, build_targets, varying_part
 from bayesnet.search.boss.bes import backward_search, graph_weight
 from bayesnet.search.boss.best_parents import TOLERANCE
 from bayesnet.search.boss.run import Climb, SearchSpace
+from bayesnet.search.imputation.imputer import impute
 
 if TYPE_CHECKING:
     from bayesnet.search.boss.result import ScoredDag
@@ -123,9 +123,7 @@ def boss(
     )
     names, rng = dataset.names, np.random.default_rng(seed or 0)
     dataset, masks = varying_part(dataset, as_knowledge(knowledge).for_columns(names).masks(names))
-    copies = [dataset]
-    if dataset.incomplete:
-        copies = impute(dataset, _IMPUTATIONS, rng)
+    copies = impute(dataset, score, _IMPUTATIONS, seed or 0)
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
     order = data_order(dataset)
     found = [

@@ -5,12 +5,12 @@ from scipy.special import expit
 from scipy.stats import chi2_contingency
 
 import bayesnet as bn
-from bayesnet.data.imputation.augmentation import impute
 from bayesnet.data.preparing import prepare
+from bayesnet.search.imputation.imputer import Imputer, impute
 
 
-def completed(frame, count=3, seed=0, **options):
-    copies = impute(prepare(frame, **options), count, np.random.default_rng(seed))
+def completed(frame, count=3, seed=0, score=None, **options):
+    copies = impute(prepare(frame, **options), score, count, seed)
     return [pd.DataFrame(copy.values, columns=copy.names) for copy in copies]
 
 
@@ -25,7 +25,7 @@ def test_only_the_gaps_change_and_a_seed_repeats():
     assert not first.equals(second)
     assert first.equals(completed(gappy, 2)[0])
     whole = prepare(data)
-    assert impute(whole, 2, rng) == [whole, whole]
+    assert impute(whole, None, 2, 0) == [whole]
 
 
 def test_covariances_are_recovered_where_dropping_rows_is_biased():
@@ -89,19 +89,56 @@ def test_a_value_that_was_set_neither_follows_nor_predicts_its_parent():
             assert np.allclose(copy[rows].mean(), frame[rows].mean(), atol=0.08)
 
 
-def test_each_counted_observation_is_imputed_on_its_own():
-    counts = pd.DataFrame(
-        {"a": [0, 0, 1, 1, 1], "b": [0, 1, 0, 1, np.nan], "n": [900, 100, 300, 700, 1000]}
-    )
-    (copy,) = impute(prepare(counts, weights="n"), 1, np.random.default_rng(0))
-    assert copy.n == 3000
-    assert copy.values[4:, 1].mean() == pytest.approx(0.7, abs=0.06)
+@pytest.mark.parametrize("scale", [1, 10**9])
+def test_counted_observations_are_imputed_apart_at_the_cost_of_the_rows(scale):
+    counts = pd.DataFrame({"a": [0, 0, 1, 1, 1], "b": [0, 1, 0, 1, np.nan]})
+    weights = scale * np.array([900, 100, 300, 700, 1000])
+    (copy,) = impute(prepare(counts, weights=weights), None, 1, 0)
+    assert copy.n == pytest.approx(3000 * scale)
+    assert len(copy.values) == (1004 if scale == 1 else 6)
+    share = np.average(copy.values[4:, 1], weights=copy.weights[4:])
+    assert share == pytest.approx(0.7, abs=0.06 / scale**0.5 + 1e-3)
+
+
+def test_heavy_rows_of_measurements_are_split_only_so_far():
+    data = bn.simulate(3, 50, seed=0)[0].mask(np.eye(50, 3, dtype=bool))
+    (copy,) = impute(prepare(data, weights=np.full(50, 1e9)), None, 1, 0)
+    assert copy.n == pytest.approx(5e10)
+    assert len(copy.values) < 21_000
+
+
+def test_a_stop_ends_the_work_and_leaves_no_gap(monkeypatch):
+    dataset = prepare(bn.example_data().mask(np.eye(200, 8, dtype=bool)))
+    monkeypatch.delattr(bn.BGe, "_fit")
+    assert not any(copy.incomplete for copy in impute(dataset, bn.BGe(), 3, 0, lambda: True))
+
+
+def test_a_copy_depends_on_its_number_alone():
+    dataset = prepare(bn.example_data().mask(np.eye(200, 8, dtype=bool)))
+    third = Imputer(dataset, None, 5).copy(2)
+    np.testing.assert_array_equal(third.values, impute(dataset, None, 3, 5)[2].values)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_columns_that_are_never_seen_together_leave_doubt(binary):
+    rng = np.random.default_rng(0)
+    z, one, other = rng.normal(size=(3, 1000))
+    frame = pd.DataFrame({"z": z, "a": z + one, "b": z + one + 1.4 * other})
+    if binary:
+        flips = rng.random((3, 1000)) < [[0.5], [0.15], [0.2]]
+        frame = pd.DataFrame(flips.cumsum(axis=0).T % 2.0, columns=frame.columns)
+    frame.loc[:499, "a"] = frame.loc[500:, "b"] = np.nan
+    edges = bn.exact_edge_probabilities(frame, "bdeu" if binary else "bge", imputations=16)
+    joined = edges.to_pandas() + edges.to_pandas().T
+    assert 0.25 < joined.loc["z", "b"] < 0.85
+    assert 0.15 < joined.loc["a", "b"] < 0.8
+    assert joined.loc["z", "a"] > 0.95
 
 
 def test_too_many_copies_are_refused():
     dataset = prepare(bn.example_data().mask(np.eye(200, 8, dtype=bool)))
-    with pytest.raises(ValueError, match="fewer imputations"):
-        impute(dataset, 10**6, np.random.default_rng(0))
+    with pytest.raises(ValueError, match="fewer `imputations`"):
+        impute(dataset, None, 10**6, 0)
 
 
 @pytest.mark.parametrize("seed", range(3))

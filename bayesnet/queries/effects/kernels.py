@@ -1,4 +1,4 @@
-"""Summing the products of slopes along all directed paths."""
+"""The effects in a linear network: sums of the slopes' products along all directed paths."""
 
 from bayesnet._jit.compiling import kernel
 from bayesnet._utils.arrays import Floats, Ints, Parents

@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 
 import bayesnet as bn
 from bayesnet.posterior.schema import settings_of
-from bayesnet.queries import prediction
-from bayesnet.queries.prediction import predictive_log_likelihood
+from bayesnet.queries.prediction import held_out
+from bayesnet.queries.prediction.held_out import predictive_log_likelihood
 
 
 def split(kind, rows=40):
@@ -53,9 +53,10 @@ def test_one_dag_predicts_by_the_ratio_of_marginal_likelihoods(kind, score, inte
 @pytest.mark.parametrize("kind", ["gaussian", "discrete"])
 def test_a_result_averages_the_densities_of_its_dags(kind, monkeypatch):
     train, test, _ = split(kind)
-    idata = exact(train).isel(draw=slice(5))
-    each = [predictive_log_likelihood(dag, train, test) for dag in bn.dags(idata)]
-    monkeypatch.setattr(prediction, "_BLOCK_CELLS", 40)
+    score = "bge" if kind == "gaussian" else "bdeu"
+    idata = exact(train, score).isel(draw=slice(5))
+    each = [predictive_log_likelihood(dag, train, test, score=score) for dag in bn.dags(idata)]
+    monkeypatch.setattr(held_out, "_BLOCK_CELLS", 40)
     found = predictive_log_likelihood(idata, train, test)
     np.testing.assert_allclose(found, logsumexp(each, axis=0) - np.log(20))
 
@@ -71,7 +72,7 @@ def test_bic_gives_the_usual_prediction_interval():
 def test_the_density_integrates_to_one_in_the_original_units():
     x, noise = np.random.default_rng(0).normal(size=(2, 300))
     train = pd.DataFrame({"x": 50 * x, "y": np.exp((x + noise) / 2)})
-    idata = exact(train).isel(draw=slice(5))
+    idata = exact(train, "bge", transform=True).isel(draw=slice(5))
     assert list(settings_of(idata)["data"]["transforms"]) == ["y"]
     xs, ys = np.linspace(-300, 300, 60), np.append(np.linspace(-1, 3, 900), np.geomspace(3, 99, 90))
     grid = pd.DataFrame({"x": np.repeat(xs, len(ys)), "y": np.tile(ys, len(xs))})
@@ -82,16 +83,15 @@ def test_the_density_integrates_to_one_in_the_original_units():
 def test_bad_requests_are_refused():
     train, test, dag = split("discrete")
     numbers = split("gaussian")[0]
-    for data, held_out, message in (
+    for data, rows, message in (
         (train, test.assign(X1=9), "'X1' holds '9', outside its levels"),
         (train, test.assign(X1=np.nan), "missing values in 'X1'"),
         (train, test.drop(columns="X2"), "no column named 'X2'"),
         (train, test[:0], "at least one row"),
         (train.drop(columns="X2"), test, "must share 'X2'"),
-        (train.assign(X0=numbers["X0"]), test, "measurements in 'X0'"),
         (bn.Covariance(numbers.cov(), 40), numbers, "no means"),
     ):
         with pytest.raises(ValueError, match=message):
-            predictive_log_likelihood(dag, data, held_out)
+            predictive_log_likelihood(dag, data, rows)
     with pytest.raises(ValueError, match="has its own 'score'"):
         predictive_log_likelihood(exact(train), train, test, score="bdeu")

@@ -6,14 +6,14 @@ import pytest
 from scipy import stats
 
 import bayesnet as bn
-from bayesnet.queries.effects import effect_table, total_effects
-from bayesnet.queries.run_data import run_data
+from bayesnet import effect_table, total_effects
+from bayesnet.queries.model import open_model
 from benchmarks.coverage import LEVELS, one_data_set
 
 CHAIN = bn.Knowledge(required=[("a", "b"), ("b", "c")], forbidden=[("a", "c")])
 
 
-def exact(data, score=None, **options):
+def exact(data, score="bge", **options):
     return bn.sample(data, score, method="exact", seed=1, progress=False, **options)
 
 
@@ -60,8 +60,10 @@ def test_no_effect_means_no_path_and_a_part_equals_the_whole(run):
     chance = 1 - effects["no_effect"].mean(("chain", "draw")) - np.eye(5)
     np.testing.assert_allclose(chance, bn.path_probabilities(run[0]), atol=1e-12)
     for part in ({"source": ["X3"]}, {"target": ["X1"]}):
-        found = total_effects(*run, **part)["effect"]
-        np.testing.assert_allclose(found, effects["effect"].sel(part), atol=1e-12)
+        found, whole = total_effects(*run, **part)["effect"], effects["effect"].sel(part)
+        np.testing.assert_array_equal(found == 0, whole == 0)
+        gaps = (found - whole).stack(all=("chain", "draw"))
+        assert (abs(gaps.mean("all")) <= 0.005 + 4 * gaps.std("all") / 4000**0.5).all()
 
 
 def test_arviz_and_the_table_agree(run):
@@ -105,8 +107,8 @@ def test_each_draw_meets_the_data_that_it_was_scored_on(options):
     data.iloc[::4, 1] = np.nan
     idata = exact(data, prior="uniform", **options)
     scores, dags = idata["posterior"]["log_score"].values.ravel(), bn.dags(idata)
-    for dataset, draws in run_data(idata, data).copies:
-        fitted, dag = bn.BGe().fit(dataset), dags[draws[-1]]
+    for copy in open_model(idata, data, None, None, {}).copies:
+        fitted, draws, dag = copy.fitted, copy.draws, dags[copy.draws[-1]]
         assert sum(fitted.local(x, dag.pred[x]) for x in dag) == pytest.approx(scores[draws[-1]])
     assert np.isfinite(total_effects(idata, data)["effect"]).all()
 
@@ -114,7 +116,7 @@ def test_each_draw_meets_the_data_that_it_was_scored_on(options):
 def test_a_transformed_column_has_no_original_scale_unless_it_only_mediates():
     data = chain(2000)
     data["b"] = np.exp(data["b"] / 2)
-    idata = exact(data, knowledge=CHAIN)
+    idata = exact(data, knowledge=CHAIN, transform=True)
     assert total_effects(idata, data).attrs["scale"].endswith("after transforming b")
     effect = total_effects(idata, data, "a", "c", scale="original")["effect"]
     assert float(effect.mean()) == pytest.approx(-20, rel=0.05)
@@ -138,4 +140,4 @@ def test_bad_requests_are_refused(run):
     with pytest.raises(ValueError, match="scale must be"):
         total_effects(idata, data, scale="raw")
     with pytest.raises(ValueError, match="'X4' are categorical"):
-        total_effects(exact(data > 0), data > 0)
+        total_effects(exact(data > 0, "bdeu"), data > 0)

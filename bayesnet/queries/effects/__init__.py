@@ -1,0 +1,1 @@
+"""Causal effects, averaged over graphs, parameters and imputations."""

@@ -1,0 +1,1 @@
+"""What a posterior expects of new rows."""

@@ -1,0 +1,189 @@
+"""Multiple imputation under a sparse network, with the score's own search and family posteriors.
+
+Each copy comes from a chain of its own, which alternates between the graph, its parameters and the
+missing cells. A model in which everything predicts everything would write its estimation noise
+into the imputed cells, where it would pass for edges.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bayesnet._utils.arrays import Flags, Parents
+from bayesnet._utils.option_names import option
+from bayesnet.data.dataset import Dataset
+from bayesnet.data.limits import MAX_CELLS
+from bayesnet.data.ordering import data_order
+from bayesnet.graphs.ancestry import ancestor_matrix
+from bayesnet.graphs.mixed_graph import edge_matrix
+from bayesnet.graphs.sorting import topological_orders
+from bayesnet.scores.base import Score
+from bayesnet.scores.categorical.score import level_counts
+from bayesnet.scores.registry import score_with_parameters
+from bayesnet.scores.target import Target, build_target
+from bayesnet.search.boss.run import Climb, SearchSpace
+from bayesnet.search.imputation.cells import Cells
+from bayesnet.search.imputation.kernels import toggle_parents
+from bayesnet.search.imputation.pieces import split_rows
+
+Stop = Callable[[], bool]
+
+_MOST_SWEEPS = 6  # for one graph
+_FEW_GAPS = 0.03  # of any column; so few hardly blur what the first search sees
+# A pair is hardly seen together if the rows that show both are under this share of either's.
+_HARDLY, _FEWEST_SEEN = 0.05, 20
+_REHANGING_SWEEPS = 20
+
+
+def never() -> bool:
+    """The `Stop` of work without a time limit."""
+    return False
+
+
+class Imputer:
+    """Draws completed copies, assuming that cells are missing at random.
+
+    A copy depends on the data, the score, the seed and its number alone.
+    """
+
+    def __init__(self, dataset: Dataset, score: Score | None, seed: int | None) -> None:
+        self.score = score_with_parameters(score, dataset)
+        self._entropy = np.random.SeedSequence(seed).entropy
+        # This keeps the names and the order of the columns out of the copies.
+        self._order = data_order(dataset)
+        dataset = dataset.reordered(self._order)
+        self.levels = level_counts(dataset)
+        self.pieces = split_rows(dataset, self.levels)
+        seen = ~np.isnan(dataset.table)
+        self.incomplete: Flags = ~seen.all(axis=0)
+        self.together = (seen.T * dataset.row_weights) @ seen
+        self.worst_share = 1 - self.together.diagonal().min() / dataset.n
+
+    def copy(self, number: int, stop: Stop = never) -> Dataset:
+        """One copy. Once `stop()` is true its chain ends at once, and the copy is a poor one."""
+        seed = np.random.SeedSequence(self._entropy, spawn_key=(0, number))
+        completed = _Chain(self, np.random.default_rng(seed), stop).run()
+        return completed.reordered(np.argsort(self._order).tolist())
+
+    def check_room(self, count: int) -> None:
+        """Refuse to hold `count` copies at once, if memory should not."""
+        if (cells := count * self.pieces.dataset.table.size) > 2 * MAX_CELLS:
+            raise ValueError(
+                f"{count} imputations would take {cells:,} cells; the limit is {2 * MAX_CELLS:,}. "
+                f"Ask for fewer {option('imputations')}, or set {option('missing', 'drop')}."
+            )
+
+
+def impute(
+    dataset: Dataset, score: Score | None, count: int, seed: int | None, stop: Stop = never
+) -> list[Dataset]:
+    """The first `count` copies; or complete data themselves, once."""
+    if not dataset.incomplete:
+        return [dataset]
+    imputer = Imputer(dataset, score, seed)
+    imputer.check_room(count)
+    return [imputer.copy(number, stop) for number in range(count)]
+
+
+class _Chain:
+    def __init__(self, imputer: Imputer, rng: np.random.Generator, stop: Stop) -> None:
+        self.imputer, self.rng, self.stop = imputer, rng, stop
+        self.cells = Cells(imputer.pieces, imputer.levels, rng)
+        self.order = rng.permutation(len(imputer.levels))
+
+    def run(self) -> Dataset:
+        share = self.imputer.worst_share
+        # A sweep leaves of the start's error about the share of rows in which a pair has a gap.
+        left = min(1 - (1 - share) ** 2, 0.99)
+        needed = math.log(self.imputer.pieces.dataset.n) / -math.log(max(left, 1e-9)) / 2
+        sweeps = min(math.ceil(needed / 2), _MOST_SWEEPS)
+        for _ in range(1 if share < _FEW_GAPS else 2):
+            if self.stop():
+                return self.cells.completed()
+            target = self._target()
+            graph = self._drawn(target, self._best(target))
+            self._sweep(graph, sweeps + 1)
+        self._rehang(graph)
+        return self.cells.completed()
+
+    def _target(self, **constraints: Any) -> Target:
+        return build_target(self.imputer.score.fit(self.cells.completed()), **constraints)
+
+    def _best(self, target: Target) -> Parents:
+        space = SearchSpace.of(target)
+        climb = Climb(space, space.feasible(self.order), self.rng, self.stop)
+        climb.descend()
+        graph = np.full((target.size, target.max_parents + 1), -1, np.int16)
+        graph[:, : climb.parents.shape[1]] = climb.parents
+        self.order = _random_order(graph, self.rng)
+        return graph
+
+    def _drawn(self, target: Target, graph: Parents) -> Parents:
+        """In the best graph a doubtful edge is always in or always out. Copies repeat that."""
+        scorer, order = target.scorer(), self.order.astype(np.int16)
+        for place, node in enumerate(order.tolist()):
+            if self.stop():
+                break
+            earlier = self.rng.permutation(order[:place])
+            if not self.imputer.incomplete[node]:  # only edges at a gap matter
+                earlier = earlier[self.imputer.incomplete[earlier]]
+            toggle_parents(scorer, node, earlier, self.rng.logistic(size=len(earlier)), graph[node])
+        return graph
+
+    def _sweep(self, graph: Parents, count: int) -> None:
+        for _ in range(count):
+            if not self.stop():
+                fitted = self.imputer.score.fit(self.cells.completed())
+                self.cells.sweep(fitted, graph, self.imputer.incomplete)
+
+    def _rehang(self, graph: Parents) -> None:
+        """Try z - a - b in place of a - z - b, where a and b are hardly seen together.
+
+        The observed cells may fit both, but a chain that starts with a and b unrelated never
+        finds the first. A trial is undone if the cells that it leads to still ask for z - b.
+        """
+        trials = self._trials(graph)
+        before = self.cells.table.copy(), self.cells.weights.copy()
+        while trials and not self.stop():
+            required, forbidden = np.zeros((2, len(graph), len(graph)), np.bool_)
+            for z, a, b in trials:
+                required[a, b] = forbidden[z, b] = forbidden[b, z] = True
+            rehung = self._best(self._target(required=required, forbidden=forbidden))
+            self._sweep(rehung, _REHANGING_SWEEPS)
+            edges = edge_matrix(self._best(self._target()))
+            kept = [(z, a, b) for z, a, b in trials if not (edges[z, b] or edges[b, z])]
+            if kept == trials:
+                return
+            self.cells.table[:], self.cells.weights[:], trials = *before, kept
+
+    def _trials(self, graph: Parents) -> list[tuple[int, int, int]]:
+        """Each b stays, or moves to one of the a that are tied more closely to a neighbour z."""
+        together = self.imputer.together
+        seen = together.diagonal()
+        fewer = np.minimum(seen, seen[:, None])
+        apart = (together < _HARDLY * fewer) & (fewer >= _FEWEST_SEEN)
+        if not apart.any() or self.stop():
+            return []
+        edges, fitted = edge_matrix(graph), self.imputer.score.fit(self.cells.completed())
+        linked, names = edges | edges.T, fitted.names
+        ties = np.zeros(edges.shape)
+        for z, x in np.argwhere(linked & apart.any(axis=0)):
+            ties[z, x] = fitted.local(names[z], [names[x]])
+        trials, required = [], np.zeros_like(edges)
+        for b in self.rng.permutation(np.flatnonzero(apart.any(axis=0))).tolist():
+            closer = linked & linked[:, [b]] & apart[b] & (ties > ties[:, [b]])
+            choices = np.argwhere(closer & ~ancestor_matrix(required)[:, b]).tolist()
+            if (chosen := self.rng.integers(len(choices) + 1)) < len(choices):
+                z, a = choices[chosen]
+                trials.append((z, a, b))
+                required[a, b] = True
+        return trials
+
+
+def _random_order(graph: Parents, rng: np.random.Generator) -> np.ndarray:
+    """A topological order that does not favour some columns."""
+    shuffled = rng.permutation(len(graph))
+    numbers = np.append(np.argsort(shuffled), -1).astype(np.int16)
+    return shuffled[topological_orders(numbers[graph[shuffled]][None])[0]]
