@@ -6,13 +6,17 @@ from .diagnostics.comparison.api import Comparison as Comparison
 from .diagnostics.comparison.api import compare as compare
 from .diagnostics.comparison.api import stored_comparison as stored_comparison
 from .diagnostics.comparison.api import with_comparison as with_comparison
+from .diagnostics.model_check.api import check_model as check_model
+from .diagnostics.model_check.record import ModelCheck as ModelCheck
 from .diagnostics.plots.api import plot_chains as plot_chains
 from .diagnostics.plots.api import plot_graph as plot_graph
 from .diagnostics.plots.api import plot_heatmap as plot_heatmap
 from .diagnostics.plots.api import plot_trace as plot_trace
+from .diagnostics.plots.checks import plot_sensitivity as plot_sensitivity
 from .diagnostics.plots.effects import plot_effect as plot_effect
 from .diagnostics.plots.pag import plot_pag as plot_pag
 from .diagnostics.report.api import report as report
+from .diagnostics.sensitivity import sensitivity as sensitivity
 from .diagnostics.verdict import Verdict as Verdict
 from .diagnostics.verdict import check as check
 from .graphs.ancestral.legality import is_legal_mag as is_legal_mag

@@ -1,7 +1,7 @@
 """The calls that `benchmarks.breadth` times, by topic. They write into the current folder."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -134,7 +134,13 @@ def answers(given: Inputs) -> Jobs:
     yield from _calls("generate", result, data)
     yield from _calls("write_bif", bn.boss(given.codes), given.codes, "network.bif")
     yield from _calls("predictive_log_likelihood", result, data, given.held_out)
+    yield from _calls("check_model", result, data)
+    model_check: bn.ModelCheck = bn.check_model(result, data)
+    varied = cache(partial(bn.sensitivity, result, data, cores=1, progress=False))
+    yield "`sensitivity`", varied.__wrapped__
     for name, plot in (
+        ("a model check's `plot_residuals`", model_check.plot_residuals),
+        ("`plot_sensitivity`", lambda: bn.plot_sensitivity(varied())),
         *_calls("plot_graph plot_heatmap plot_trace plot_chains", result),
         *_calls("plot_pag", pag),
         *_calls("plot_effect", bn.effect(result, data, *pair, (-1, 0, 1))),
@@ -193,6 +199,7 @@ def commands(given: Inputs) -> dict[str, str]:
         "`sample -o`": "sample data.csv --seed 1 --cores 1 -o command.nc",
         "`pag`": "pag data.csv",
         "`compare --run`": "compare data.csv --run command.nc -o command.nc",
+        "`check`": "check command.nc data.csv",
         "`report`": "report command.nc -o command.html",
         "`scores --max-parents 1`": "scores data.csv --max-parents 1 -o command.jkl",
     }

@@ -23,7 +23,7 @@ BELOW = {
     "search": ("data", "graphs", "scores"),
     "queries": ("data", "graphs", "scores", "posterior", "search"),
     "samplers": ("data", "graphs", "scores", "posterior", "search", "queries"),
-    "diagnostics": ("data", "graphs", "posterior", "search"),
+    "diagnostics": ("data", "graphs", "scores", "posterior", "search", "queries", "samplers"),
     "cli": (
         "data",
         "graphs",

@@ -12,7 +12,7 @@ from bayesnet import __version__
 from bayesnet._utils.option_names import flag, spelled_as
 from bayesnet.cli.statuses import BAD_INPUT, BROKEN_PIPE, INTERRUPTED
 
-_COMMANDS = ("sample", "pag", "compare", "report", "scores", "simulate")
+_COMMANDS = ("sample", "check", "sensitivity", "pag", "compare", "report", "scores", "simulate")
 
 
 def program() -> int:
@@ -68,8 +68,9 @@ def _parser() -> ArgumentParser:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run, flags=_flags(command))
-    # A report's advice is about sampling again.
-    commands.choices["report"].set_defaults(flags=commands.choices["sample"].get_default("flags"))
+    # The advice of these commands is about sampling again.
+    for command in (commands.choices["check"], commands.choices["report"]):
+        command.set_defaults(flags=_flags(commands.choices["sample"]) | _flags(command))
     return parser
 
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.validation import check_probability
+from bayesnet.diagnostics.attachments import COMPARISON, attached, attachment
 from bayesnet.diagnostics.comparison.agreement import (
     Pairs,
     Posterior,
@@ -25,12 +24,10 @@ from bayesnet.graphs.marks import NONE, Marks
 from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.mixing.kernels import ADJACENCY, EDGE
-from bayesnet.posterior.schema import Result, groups_of, names_of, wrap_groups
+from bayesnet.posterior.schema import Result, names_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_GROUP = "comparison"
 
 
 class Comparison(ComparisonRecord):
@@ -141,9 +138,7 @@ def with_comparison(idata: Result, comparison: Comparison) -> Result:
         "threshold": float(comparison.threshold),
         "notes": comparison.notes,
     }
-    text = np.frombuffer(json.dumps(contents).encode(), np.uint8)
-    group = xr.Dataset({"json": ("byte", text)})
-    return wrap_groups(groups_of(idata) | {_GROUP: group}, idata.attrs)
+    return attached(idata, COMPARISON, contents)
 
 
 def stored_comparison(idata: Result) -> Comparison | None:
@@ -154,9 +149,9 @@ def stored_comparison(idata: Result) -> Comparison | None:
     Comparison or None
         None if the result holds no comparison.
     """
-    if _GROUP not in idata:
+    if (stored := attachment(idata, COMPARISON)) is None:
         return None
-    sample, stored = Sample.of(idata), json.loads(idata[_GROUP]["json"].values.tobytes())
+    sample = Sample.of(idata)
     estimates = {
         name: (MixedGraph.from_edges(edges, sample.names), kind)
         for name, kind, edges in stored["estimates"]

@@ -13,8 +13,11 @@ from markupsafe import Markup
 
 from bayesnet import __version__
 from bayesnet._utils import templates
+from bayesnet._utils.option_names import for_caller
 from bayesnet._utils.safe_files import check_writable, replacing
+from bayesnet.diagnostics.attachments import MODEL_CHECK, attachment, model_of, stored_sensitivity
 from bayesnet.diagnostics.comparison.api import Comparison, stored_comparison
+from bayesnet.diagnostics.model_check.record import ModelCheck
 from bayesnet.diagnostics.report.figures import THRESHOLD, charts, graph_figure
 from bayesnet.diagnostics.report.settings import (
     listed_settings,
@@ -61,8 +64,11 @@ def report(
     idata: Result,
     path: str | os.PathLike[str] | None = None,
     comparison: Comparison | None = None,
+    *,
+    model_check: ModelCheck | None = None,
+    sensitivity: pd.DataFrame | None = None,
 ) -> Page:
-    """Make one page with the verdict, graph, edges, Markov blankets, traces and methods.
+    """Make one page with the verdicts, graph, edges, Markov blankets, traces and methods.
 
     The page loads nothing from anywhere. If the run has not converged, every part of it says so.
 
@@ -72,7 +78,9 @@ def report(
     path : path, optional
         Write the page to this file, whose name must end in .html or .htm.
     comparison : result of `compare` on the same run, optional
-        By default, the one that the run holds, if any.
+    model_check : result of `check_model` on the same run, optional
+    sensitivity : result of `sensitivity` on the same run, optional
+        Each of these three is by default the one that a command stored with the run, if any.
 
     Returns
     -------
@@ -82,7 +90,7 @@ def report(
     Raises
     ------
     ValueError
-        If `path` cannot be written, or `comparison` is from another run.
+        If `path` cannot be written, or one of those three is from another run.
 
     Examples
     --------
@@ -91,7 +99,7 @@ def report(
     if path is not None:
         check_page_path(path)
     Sample.of(idata)  # warns
-    page = render(idata, check(idata), comparison)
+    page = render(idata, check(idata), comparison, model_check, sensitivity)
     if path is not None:
         write_page(page, path)
     return page
@@ -111,7 +119,13 @@ def write_page(page: str, path: str | os.PathLike[str]) -> None:
         partial.write_text(page, "utf-8", newline="")
 
 
-def render(idata: Result, verdict: Verdict, comparison: Comparison | None = None) -> Page:
+def render(
+    idata: Result,
+    verdict: Verdict,
+    comparison: Comparison | None = None,
+    model_check: ModelCheck | None = None,
+    sensitivity: pd.DataFrame | None = None,
+) -> Page:
     """The page for a run and its verdict, which says all that the features would warn of."""
     with verdict_shown():
         edges = edge_table(idata, _LOWEST)
@@ -122,7 +136,8 @@ def render(idata: Result, verdict: Verdict, comparison: Comparison | None = None
         if comparison is not None:
             comparison = replace(comparison, converged=verdict.converged)
         values = _results(idata, verdict, edges) | _description(idata)
-        values["charts"] = charts(idata, comparison, verdict.converged)
+        values |= _checks(idata, model_check, sensitivity)
+        values["charts"] = charts(idata, comparison, values["model_check"], verdict.converged)
     script = _asset("js")
     values |= {"style": _asset("css"), "script": script, "version": __version__}
     values["script_digest"] = b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -149,6 +164,31 @@ def _results(idata: Result, verdict: Verdict, edges: pd.DataFrame) -> dict[str, 
         "graph": graph_figure(idata, lowest),
         "edges": edges.assign(in_doubt=in_doubt),
         "blankets": _blankets(idata),
+    }
+
+
+def _checks(
+    idata: Result, model_check: ModelCheck | None, sensitivity: pd.DataFrame | None
+) -> dict[str, Any]:
+    model = model_of(settings_of(idata))
+    if model_check is None:
+        stored = attachment(idata, MODEL_CHECK)
+        model_check = None if stored is None else ModelCheck.from_description(stored)
+    elif not isinstance(model_check, ModelCheck) or model_check.run != model:
+        raise ValueError("model_check must be the result of check_model on this run.")
+    if sensitivity is None:
+        sensitivity = stored_sensitivity(idata)
+    elif not isinstance(sensitivity, pd.DataFrame) or sensitivity.attrs.get("run") != model:
+        raise ValueError("sensitivity must be the result of sensitivity on this run.")
+    variations = [] if sensitivity is None else sensitivity.loc[:, "adjacency":"lowest"].columns
+    return {
+        "model_check": model_check,
+        "sensitivity": sensitivity,
+        "variations": [name.replace("_", " ") for name in variations[1:-1]],
+        "how_to_check": for_caller(
+            "Pass model_check=bayesnet.check_model(idata, data) to the report.",
+            "Run bayesnet check RUN.nc FILE -o RUN.nc, and make the report again.",
+        ),
     }
 
 

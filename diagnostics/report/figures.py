@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from bayesnet.diagnostics.comparison.api import Comparison
 from bayesnet.diagnostics.comparison.text import notable_rows
+from bayesnet.diagnostics.model_check.record import ModelCheck
 from bayesnet.diagnostics.plots.api import plot_chains, plot_trace
 from bayesnet.diagnostics.plots.links import posterior_links
 from bayesnet.diagnostics.plots.style import UNCONVERGED, finish
@@ -51,7 +52,9 @@ def graph_figure(idata: Result, lowest: float) -> Graph:
     return Graph(svg_graph(picture, THRESHOLD), svg_key(picture), shown <= LABELLED_UP_TO)
 
 
-def charts(idata: Result, comparison: Comparison | None, converged: bool) -> dict[str, Chart]:
+def charts(
+    idata: Result, comparison: Comparison | None, model_check: ModelCheck | None, converged: bool
+) -> dict[str, Chart]:
     """The charts that this run has, by name."""
     plots: dict[str, tuple[Callable[..., Axes], float, float]] = {
         "trace": (partial(plot_trace, idata), 8, 3.2)
@@ -62,6 +65,9 @@ def charts(idata: Result, comparison: Comparison | None, converged: bool) -> dic
         pairs = notable_rows(comparison, _COMPARED_PAIRS)[0].index.nunique()
         width = max(9, 5 + 1.2 * len(comparison.estimates))
         plots["comparison"] = partial(comparison.plot, _COMPARED_PAIRS), width, 2 + 0.2 * pairs
+    if model_check is not None:
+        plots["residuals"] = model_check.plot_residuals, 6.5, 3.4
+        plots["generated"] = model_check.plot_generated, 5.8, 4.2
     return {name: _chart(*plot, converged) for name, plot in plots.items()}
 
 

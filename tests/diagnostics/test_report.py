@@ -77,7 +77,7 @@ def pictures(page):
 
 
 def test_the_page_starts_with_the_verdict_and_refers_to_no_other_file(page):
-    assert re.findall(r'<section id="(\w+)"', page)[:3] == ["verdict", "graph", "edges"]
+    assert re.findall(r'<section id="([\w-]+)"', page)[:3] == ["verdict", "graph", "edges"]
     assert "Converged: 4 x 800 draws" in section(page, "verdict")
     assert "NOT CONVERGED" not in re.search("<nav>.*</main>", page, re.DOTALL)[0]
     assert all(x.startswith(("#", "data:")) for x in re.findall(r'(?:src|href)="([^"]*)', page))

@@ -3,20 +3,18 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from bayesnet._utils.option_names import flag
-from bayesnet._utils.safe_files import replacing
 from bayesnet._utils.terminal import printable
 from bayesnet._utils.validation import check_probability
 from bayesnet.cli.arguments.data import add_data_arguments, data_options, data_source
 from bayesnet.cli.arguments.sampler import add_sampler_arguments, prior_options, sampler_options
+from bayesnet.cli.figures import add_plot_argument, check_plot, write_plot
 from bayesnet.cli.outputs import check_outputs, check_run_output
 from bayesnet.cli.statuses import UNFINISHED
 
 _SEARCHES = ("bfci", "bfci-score-check", "boss", "pc")
-_PLOTS = (".pdf", ".png", ".svg")
 # The data options that a saved run holds.
 _STORED = (
     "score",
@@ -56,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     output.add_argument(
         "-o", "--output", metavar="RUN.nc", help="save the run with the comparison, for a report"
     )
-    output.add_argument("--plot", metavar="PATH", help=f"ending in {', '.join(_PLOTS)}")
+    add_plot_argument(output)
     output.add_argument("--format", choices=("table", "csv"), default="table")
     output.add_argument(
         "--threshold",
@@ -100,10 +98,8 @@ def _check(args: Namespace) -> None:
     check_probability("threshold", args.threshold)
     for name in (name for name in args.search or () if name not in _SEARCHES):
         raise ValueError(f"--search takes {', '.join(_SEARCHES)}, not {name!r}.")
-    if args.plot is not None and Path(args.plot).suffix.lower() not in _PLOTS:
-        raise ValueError(f"--plot must end in {', '.join(_PLOTS)}, unlike {args.plot}.")
+    check_plot(args)
     check_outputs(args, ["output", "plot"], inputs=("truth", "estimate"))
-    check_outputs(args, ["plot"], inputs=("saved",))
     check_run_output(args.output, source=args.saved)
 
 
@@ -216,9 +212,4 @@ def _write(idata: Any, comparison: Any, args: Namespace) -> None:
 
     if args.output is not None:
         save(with_comparison(idata, comparison), args.output)
-    if args.plot is not None:
-        import matplotlib
-
-        matplotlib.use("Agg")
-        with replacing(args.plot) as partial:
-            comparison.plot().figure.savefig(partial, format=Path(args.plot).suffix[1:], dpi=150)
+    write_plot(args.plot, comparison.plot)

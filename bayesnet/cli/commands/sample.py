@@ -40,6 +40,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--blankets", action="store_true", help="list Markov-blanket relations in place of edges"
     )
     output.add_argument(
+        "--no-model-check", action="store_true", help="do not test whether the model fits the data"
+    )
+    output.add_argument(
         "--graph",
         metavar="PATH",
         help="write the consensus graph (.txt for Tetrad, .dot, .graphml, .dagitty, .csv) "
@@ -60,10 +63,10 @@ def run(args: Namespace) -> int:
     check_probability("threshold", args.threshold)
     with verdict_shown(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UnsavedWarning)
-        idata = _sample(args)
-        verdict = check(idata)
+        idata, data = _sample(args)
+        verdict, fit = check(idata), _check_model(idata, data, args)
         try:
-            _print(idata, verdict, args)
+            _print(idata, verdict, fit, args)
         finally:  # a reader such as `head` may close the pipe
             if args.graph is not None:
                 _write_graph(idata, args.graph, args.graph_format)
@@ -74,7 +77,8 @@ def run(args: Namespace) -> int:
     return 0 if verdict.converged else UNFINISHED
 
 
-def _sample(args: Namespace) -> Any:
+def _sample(args: Namespace) -> tuple[Any, Any]:
+    """The run, and its data."""
     from bayesnet.posterior.schema import names_of
     from bayesnet.posterior.storage import load
     from bayesnet.samplers.api import sample
@@ -95,7 +99,25 @@ def _sample(args: Namespace) -> Any:
     if args.resume is not None and args.output is None:
         print(f"{args.resume} stays as it is. Add -o to save the continued run.", file=sys.stderr)
     saving = {"checkpoint": args.output, "checkpoint_every": args.checkpoint_every}
-    return sample(data, resume=args.resume, **reading, **options, **saving)
+    return sample(data, resume=args.resume, **reading, **options, **saving), data
+
+
+def _check_model(idata: Any, data: Any, args: Namespace) -> str:
+    """The second verdict, which is also saved with the run. It must never cost the results."""
+    from bayesnet.diagnostics.attachments import MODEL_CHECK, attached
+    from bayesnet.diagnostics.model_check.api import check_model
+    from bayesnet.posterior.schema import settings_of
+    from bayesnet.samplers.run.recording import save_run
+
+    if args.no_model_check or settings_of(idata)["stop_reason"] == "interrupted":
+        return "The model was not checked."
+    try:
+        found = check_model(idata, data, interventions=args.interventions, weights=args.weights)
+    except (ValueError, KeyboardInterrupt) as error:
+        return str(error) or "The model check was interrupted."
+    if args.output is not None:
+        save_run(attached(idata, MODEL_CHECK, found.describe()), args.output, last=True)
+    return str(found)
 
 
 def _write_graph(idata: Any, path: str, format: str | None) -> None:
@@ -121,13 +143,13 @@ def _check_files(args: Namespace) -> None:
     check_run_output(args.output, source=args.resume)
 
 
-def _print(idata: Any, verdict: Any, args: Namespace) -> None:
+def _print(idata: Any, verdict: Any, fit: str, args: Namespace) -> None:
     from bayesnet.cli import printing as tables
     from bayesnet.posterior.features.api import edge_table
     from bayesnet.posterior.schema import settings_of
 
     table = (tables.blanket_table if args.blankets else edge_table)(idata, args.threshold)
-    lines = [_method(settings_of(idata)), *str(verdict).split("\n")]
+    lines = [_method(settings_of(idata)), *f"{verdict}\n{fit}".split("\n")]
     footer = "\n".join(map(printable, lines))
     if args.format == "csv":
         sys.stdout.write(tables.as_csv(table, verdict.converged))
