@@ -108,7 +108,8 @@ class Sample:
 
     def _parent_limit_note(self) -> str | None:
         limit = self.settings.get("max_parents")
-        if not limit or limit >= len(self.names) - 1 or limit > self.parents.shape[-1]:
+        idle = self.settings["data"].get("idle", ()) if "data" in self.settings else ()
+        if not limit or limit >= len(self.names) - len(idle) - 1 or limit > self.parents.shape[-1]:
             return None
         share = (self.parents[..., limit - 1] >= 0).mean(axis=0)
         nodes = np.argsort(-share, kind="stable")[: np.count_nonzero(share >= _BINDING_SHARE)]

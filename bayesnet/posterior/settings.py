@@ -13,6 +13,7 @@ class DataSettings(TypedDict, total=False):
     levels: dict[str, list[str]]
     missing: dict[str, int]
     transforms: dict[str, dict[str, Any]]
+    idle: dict[str, str]  # constant or empty
 
 
 class Settings(TypedDict, total=False):

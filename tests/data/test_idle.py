@@ -98,3 +98,13 @@ def test_a_stored_run_reads_its_columns_as_it_did():
     assert prepare(data, types=described_variables(stored)).idle[-1]
     del stored["idle"]  # as earlier versions saved it
     assert not prepare(data, types=described_variables(stored)).idle.any()
+
+
+@pytest.mark.filterwarnings("error::bayesnet.ParentLimitWarning")
+def test_queries_pass_over_them():
+    data = table()[["X0", "X1"]].assign(X1=lambda t: t.X0 + t.X1)
+    runs = [(bn.sample(x, "bge", method="exact", seed=0), x) for x in (data, data.assign(**IDLE))]
+    plain, full = (bn.predictive_log_likelihood(idata, x, x[:5]) for idata, x in runs)
+    np.testing.assert_allclose(plain, full, atol=0.02)
+    made = bn.generate(*runs[1], rows=3, seed=0)
+    assert made[list(IDLE)].fillna(0).values.tolist() == [[0, "same", 2.5]] * 3

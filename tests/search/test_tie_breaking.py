@@ -7,6 +7,7 @@ import pytest
 import bayesnet as bn
 from bayesnet.data.ordering import data_order
 from bayesnet.data.preparing import prepare
+from bayesnet.search.imputation.imputer import impute
 
 
 def ordered(data, **options):
@@ -49,3 +50,13 @@ def test_renaming_changes_no_graph(search, kind):
         edges = (edge.split() for edge in search(renamed, **options).edge_strings())
         found = bn.MixedGraph.from_edges((back[a], symbol, back[b]) for a, symbol, b in edges)
         assert found.edge_strings() == search(data, **options).edge_strings()
+
+
+@pytest.mark.parametrize(("kind", "score"), [("gaussian", bn.BGe()), ("discrete", bn.BDeu())])
+def test_renaming_changes_no_imputation(kind, score):
+    data = bn.simulate(6, 100, kind=kind, seed=0)[0]
+    data = data.mask(np.random.default_rng(0).random(data.shape) < 0.1)
+    renamed, back = disguised(data)
+    plain, other = (impute(prepare(each), score, 1, 0)[0] for each in (data, renamed))
+    columns = [plain.names.index(back[name]) for name in other.names]
+    np.testing.assert_allclose(plain.table[:, columns], other.table)
