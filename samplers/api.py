@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import closing
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -22,10 +21,10 @@ from bayesnet.posterior.settings import Settings
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.problem import build_problem
 from bayesnet.samplers.registry import method_class
-from bayesnet.samplers.run.confirmation import confirm
+from bayesnet.samplers.run.confirmation import Confirmation
 from bayesnet.samplers.run.driver import Run
 from bayesnet.samplers.run.progress import Progress
-from bayesnet.samplers.run.recording import Confirm, record, save_run
+from bayesnet.samplers.run.recording import record, save_run
 from bayesnet.samplers.run.resuming import (
     continue_from,
     data_as_saved,
@@ -72,7 +71,8 @@ def sample(
 ) -> Result:
     """Sample the posterior over DAGs until the chains converge or time runs out.
 
-    Ctrl-C returns the draws so far. Notes on how the data were read go to standard error.
+    On few variables the answer is checked against exact sums, and exact draws replace it if it
+    is off. Ctrl-C returns the draws so far. Notes on how the data were read go to standard error.
 
     Parameters
     ----------
@@ -205,7 +205,7 @@ def sample(
             if earlier is None:
                 run.start(chain_seed, lambda: clock.reason_to_stop() is not None)
             if earlier is None or continue_from(earlier, run, settings, chain_seed):
-                check = partial(confirm, run, witness_seed, mapper, clock.reason_to_stop)
+                check = Confirmation(run, witness_seed, mapper, clock.reason_to_stop)
                 result = _sample(run, settings, check, clock, bar, checkpoint, checkpoint_every)
             else:
                 result = earlier
@@ -218,7 +218,7 @@ def sample(
 def _sample(
     run: Run,
     settings: Settings,
-    check: Confirm,
+    check: Confirmation,
     clock: Supervisor,
     bar: Progress,
     path: Any,
@@ -229,13 +229,17 @@ def _sample(
     while reason == "checkpoint":
         clock.pause_after(None if path is None else every)
         try:
-            reason = run.proceed(clock.reason_to_pause, bar.update)
+            reason = run.proceed(
+                lambda: check.reason_to_give_up() or clock.reason_to_pause(), bar.update
+            )
         except (KeyboardInterrupt, BrokenExecutor):
             # A terminal sends Ctrl-C to worker processes too. Only their step is lost.
             if clock.interrupts != 1 or run.window.empty:
                 raise
             reason = "interrupted"
-        result = record(run, settings | {"stop_reason": reason, "seconds": clock.seconds}, check)
+        run, reason = check.settle(reason)
+        outcome: Settings = {"stop_reason": reason, "seconds": clock.seconds}
+        result = record(run, settings | outcome, check.doubts)
         if path is not None:
             save_run(result, path, last=reason != "checkpoint")
         if reason == "checkpoint":

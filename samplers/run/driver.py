@@ -207,7 +207,7 @@ class Run:
             state.get("round_trips", np.zeros(1)).fill(0)
         try:
             for index, parcel in enumerate(self._parcels):
-                parcel.method.adapt(states[index * chains : (index + 1) * chains], self._in_time)
+                parcel.method.adapt(states[index * chains : (index + 1) * chains], self.in_time)
                 parcel.method.target.raise_pending()
                 parcel.renew()
         except OutOfTime:
@@ -216,7 +216,7 @@ class Run:
             raise
         self.states = states
 
-    def _in_time(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    def in_time(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """A mapper that raises `OutOfTime` once the score is halted and its tasks have ended."""
         target = self.methods[0].target
 
@@ -236,7 +236,7 @@ class Run:
         chains, began = self.options.chains, time.perf_counter()
         tasks = [(self._parcels[i // chains], x, thin, count) for i, x in enumerate(self.states)]
         if self._executor is None:
-            results = self._in_time(lambda task: advance(*task), tasks)
+            results = self.in_time(lambda task: advance(*task), tasks)
         else:
             futures = [self._executor.submit(advance, *task) for task in tasks]
             results = [self._result_of(future) for future in futures]

@@ -10,6 +10,8 @@ from bayesnet.posterior.schema import parents_of
 from tests.support.exactness import SAMPLERS, compare, posteriors
 from tests.support.sampling import table
 
+pytestmark = pytest.mark.usefixtures("chains_alone")
+
 POSTERIORS = posteriors(4)
 # Every sampler meets these posteriors, and every posterior meets these samplers.
 # benchmarks/exactness.py has all pairs, and more draws.

@@ -45,14 +45,14 @@ def posteriors(size):
     tiers = bn.Knowledge(tiers=[["b", "c"], ["a", *NAMES[3:size]]])
     hard = bn.Knowledge(required=[("c", "b")], forbidden=[("a", "d"), ("b", "a")])
     soft = bn.Knowledge(probabilities={("d", "a"): 0.9, ("a", "b"): 0.05})
-    return {
+    cases = {
         "bge": (numbers, {"score": "bge", "prior": "uniform"}),
         "bic": (numbers, {"score": "bic"}),
         "zhang-shen": (numbers, {"score": "zhang-shen", "prior": bn.EdgePenalty(-3)}),
         "poisson": (numbers, {"score": "poisson"}),
         "bdeu": (categories, {"score": bn.BDeu(ess=4), "prior": "uniform"}),
         "discrete bic": (categories, {"score": bn.DiscreteBIC(), "prior": bn.EdgePenalty(-0.5)}),
-        "mixed": (mixed, {"prior": "uniform"}),
+        "mixed": (mixed, {"score": "mixed-bic", "prior": "uniform"}),
         "custom": (numbers, {"score": bn.CustomScore(rugged)}),
         "parent limit": (numbers, {"prior": bn.EdgePenalty(-1), "max_parents": 2}),
         "tiers": (numbers, {"prior": bn.EdgePenalty(-1), "knowledge": tiers}),
@@ -60,9 +60,13 @@ def posteriors(size):
         "required, limit": (numbers, {"prior": "uniform", "knowledge": hard, "max_parents": 2}),
         "soft knowledge": (numbers, {"knowledge": soft}),
         "interventions": (numbers.assign(set=targets[:40]), {"interventions": "set"}),
-        "interventions, mixed": (mixed.assign(set=targets), {"interventions": "set"}),
-        "weights": (categories, {"weights": rng.integers(3, size=60)}),
+        "interventions, mixed": (
+            mixed.assign(set=targets),
+            {"score": "mixed-bic", "interventions": "set"},
+        ),
+        "weights": (categories, {"score": "bdeu", "weights": rng.integers(3, size=60)}),
     }
+    return {name: (data, {"score": "bge"} | options) for name, (data, options) in cases.items()}
 
 
 def compare(data, options, sampler, *, draws, seed, stretch=1):
@@ -79,6 +83,7 @@ def compare(data, options, sampler, *, draws, seed, stretch=1):
             "progress": False,
         }
         result = bn.sample(data, **run, **options, **sampler)
+    assert (bn.settings_of(result)["stop_reason"] == "exact") == (sampler.get("method") == "exact")
     order_prior = sampler.get("order_prior", False)
     posterior = enumerate_posterior(target_of(data, **options), order_prior=order_prior)
     expected = posterior.log_scores[dag_numbers(parents_of(result), posterior)]

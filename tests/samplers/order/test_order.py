@@ -21,7 +21,10 @@ from bayesnet.samplers.order.tuning.record import Ranking
 from bayesnet.samplers.run.schedule import planned_rounds
 from tests.support.sampling import new_draws, target_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+    pytest.mark.usefixtures("chains_alone"),
+]
 HOTTEST = DIALS.ladder.hottest
 
 
@@ -98,6 +101,7 @@ def test_table_parts_are_drawn_by_weight(allowed, before, current):
 def test_edges_match_the_exact_posterior_when_blocks_are_part_of_the_graph(kind, options):
     data, _ = bn.simulate(14, 60, kind=kind, mean_degree=2.5, levels=2, seed=4)
     problem = {"prior": bn.EdgePenalty(1), "max_parents": 3, "transform": False}
+    problem["score"] = "bge" if kind == "gaussian" else "bdeu"
     order_prior = options.get("order_prior", False)
     exact = bn.exact_edge_probabilities(data, order_prior=order_prior, **problem).values
     result = bn.sample(data, sweeps=6000, draws=3000, seed=1, progress=False, **problem, **options)
@@ -113,7 +117,7 @@ def test_parents_that_help_only_as_a_pair_are_found_among_many_variables():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.integers(2, size=(300, 45))).add_prefix("x")
     data["x7"] = data["x20"] ^ data["x33"] ^ (rng.random(300) < 0.05)
-    result = bn.sample(data, seed=1, progress=False)
+    result = bn.sample(data, "bdeu", seed=1, progress=False)
     trio = ["x7", "x20", "x33"]
     edges = bn.edge_probabilities(result).sel(source=trio, target=trio).values
     # Any of the three can be the child of the other two.
@@ -127,7 +131,7 @@ def test_parents_that_help_only_as_a_pair_beside_a_third_are_found():
     # x1 matters alone. x2 and x3 matter only together, and only once x1 is known.
     chance = 0.3 + 0.4 * data["x1"] + 0.2 * (2 * (data["x1"] ^ data["x2"] ^ data["x3"]) - 1)
     data["x0"] = (rng.random(2000) < chance).astype(int)
-    result = bn.sample(data, seed=1, progress=False)
+    result = bn.sample(data, "bdeu", seed=1, progress=False)
     group = ["x0", "x1", "x2", "x3"]
     blankets = bn.markov_blanket_probabilities(result).sel(source=group, target=group).values
     assert blankets[~np.eye(4, dtype=bool)].min() > 0.99
@@ -137,14 +141,16 @@ def test_each_of_four_in_a_parity_is_as_likely_to_be_the_child():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.integers(2, size=(1000, 18))).add_prefix("x")
     data["x0"] = data["x1"] ^ data["x2"] ^ data["x3"] ^ (rng.random(1000) < 0.15)
-    found = bn.edge_probabilities(bn.sample(data, max_parents=4, seed=1, progress=False)).values
-    exact = bn.exact_edge_probabilities(data, max_parents=4).values
+    found = bn.edge_probabilities(
+        bn.sample(data, "bdeu", max_parents=4, seed=1, progress=False)
+    ).values
+    exact = bn.exact_edge_probabilities(data, "bdeu", max_parents=4).values
     assert exact[:4, :4].sum() > 2.9
     np.testing.assert_allclose(found, exact, atol=4 * 0.02)
 
 
 def test_long_runs_on_twenty_variables_try_blocks_of_the_whole_graph():
-    method = Order(target_of(bn.simulate(20, 200, seed=0)[0]), False, None, 6)
+    method = Order(target_of(bn.simulate(20, 200, seed=0)[0], score="bge"), False, None, 6)
     states = [method.start(1, np.random.default_rng(0), lambda: False)]
     for sweeps in (20, 40, 80, 160, 2000):
         method.adapt(states, map)

@@ -1,0 +1,34 @@
+"""Whether exact sums are cheap enough to check a run. The clock has no part in the answer."""
+
+import math
+from collections.abc import Sequence
+
+from bayesnet.scores.target import Target
+
+ALWAYS = 12  # variables, on which a sampler's own tables hold a good part of all families
+MOST_VARIABLES = 21  # on more, the sums take too long under any score
+BUDGET = 4e6  # microseconds, as are the costs below
+_FAMILY = 2.0  # under a score of costliness 1
+_ORDER_STEP = 0.1  # of the p 2^p in the sums over subsets and over orders
+_DAG_STEP = 0.0045  # of the 3^p in the sum over DAGs
+
+
+def is_affordable(targets: Sequence[Target], order_prior: bool) -> bool:
+    """Whether to sum all of `targets`, which are the imputations of one table."""
+    size = targets[0].size
+    if not ALWAYS < size <= MOST_VARIABLES:
+        return size <= ALWAYS
+    sums = _ORDER_STEP * size * 2**size + (0 if order_prior else _DAG_STEP * 3**size)
+    families = _FAMILY * _family_count(targets[0])
+    return sum(sums + families * target.fitted.costliness for target in targets) <= BUDGET
+
+
+def _family_count(target: Target) -> int:
+    """How many parent sets the limit and the knowledge allow."""
+    free = (~target.forbidden & ~target.required).sum(axis=0).tolist()
+    rooms = (target.max_parents - target.required.sum(axis=0)).tolist()
+    return sum(
+        math.comb(choices, count)
+        for choices, room in zip(free, rooms, strict=True)
+        for count in range(room + 1)
+    )
