@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 import pytest
 
 import bayesnet as bn
+from tests.conftest import SUBSETS, TESTS
 from tests.support.runs import ROOT
 from tests.support.sources import modules
 
@@ -117,6 +118,10 @@ def test_imports_point_downwards(imports, layer):
 def test_no_imports_go_round_a_cycle(imports):
     assert "bayesnet.samplers.order.sweep" in imports["bayesnet.samplers.order.method"]
     TopologicalSorter(imports).prepare()  # its error lists the cycle
+
+
+def test_the_subsets_name_tests_that_exist():
+    assert [x for paths in SUBSETS.values() for x in paths if not (TESTS / x).exists()] == []
 
 
 def test_every_source_file_is_packaged():

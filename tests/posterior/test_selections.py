@@ -125,16 +125,18 @@ def test_a_damaged_array_is_refused(saved, array, values, tmp_path):
             bn.load(path)
 
 
-def test_a_damaged_state_is_never_used(saved, tmp_path, capsys):
-    path = tmp_path / "run.nc"
-    path.write_bytes(saved.read_bytes())
+@pytest.mark.usefixtures("chains_alone")
+def test_a_damaged_state_is_never_used(tmp_path, capsys):
+    path, options = tmp_path / "run.nc", {"score": "bge", "draws": 2000}
+    first = quick(**options, checkpoint=path)
     with h5py.File(path, "r+") as file:
         file["resume/state"][200:] = 127
-    assert_same_draws(bn.load(path), bn.load(saved))
-    edges = bn.edge_probabilities(quick(resume=path, sweeps=3000))
+    assert_same_draws(bn.load(path), first)
+    edges = bn.edge_probabilities(quick(**options, resume=path, sweeps=2000))
     assert "go on from their last graphs" in capsys.readouterr().err
-    exact = bn.exact_edge_probabilities(table(), score="bge")
-    assert abs(edges - exact).max() < 4 * 0.5 / 60**0.5
+    gap = abs(edges.values - bn.exact_edge_probabilities(table(), score="bge").values)
+    assert edges.mcse.max() < 0.012
+    assert (gap < 4.5 * edges.mcse.values + 0.002).all()
 
 
 def test_thinning_keeps_every_imputation():
