@@ -18,6 +18,7 @@ from bayesnet._utils.validation import check_flag, check_number
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.schema import Result
 from bayesnet.posterior.settings import Settings
+from bayesnet.posterior.storage import check_replaceable
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.problem import build_problem
 from bayesnet.samplers.registry import method_class
@@ -126,7 +127,8 @@ def sample(
     start : networkx.DiGraph, or one for each chain, optional
         For "structure".
     checkpoint : path, optional
-        Save the run here every `checkpoint_every` seconds, and when it ends.
+        Save the run here every `checkpoint_every` seconds, and when it ends. A file that holds a
+        run that was cut short is replaced only by its continuation.
     resume : result or path, optional
         Continue this run. Data and options must be the same, except those that say when to stop.
         The score, the prior, the parent limit and the columns' types and transforms are the run's.
@@ -179,6 +181,8 @@ def sample(
     }
     model = {"score": score, "prior": prior, "max_parents": max_parents}
     earlier, seed = open_earlier(resume, seed)
+    if checkpoint is not None:
+        check_replaceable(checkpoint, earlier)
     _, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)  # the first imputes
     with threads(cores) as mapper, announce_compilation(say) as compilation:
         clock = Supervisor(time_limit, compilation)

@@ -69,12 +69,17 @@ def check_writable(path: str | os.PathLike[str], keep: Iterable[object] = ()) ->
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path, whose file takes the place of `path` if the block succeeds."""
     file = check_writable(path)
-    # In a folder of its own the new file gets ordinary permissions, unlike a temporary file.
-    with tempfile.TemporaryDirectory(prefix=".bayesnet-", dir=file.parent) as folder:
-        partial = Path(folder, "partial")
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        if file.exists():
-            shutil.copymode(file, partial)
-        partial.replace(file)
+    try:
+        # In a folder of its own the new file gets ordinary permissions, unlike a temporary file.
+        with tempfile.TemporaryDirectory(prefix=".bayesnet-", dir=file.parent) as folder:
+            partial = Path(folder, "partial")
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            if file.exists():
+                shutil.copymode(file, partial)
+            partial.replace(file)
+    except OSError as error:
+        if error.errno is not None:
+            error.filename = os.fspath(path)  # a failed write names no file, or the partial one
+        raise

@@ -34,6 +34,22 @@ def visible(text: Any) -> str:
     return _HIDDEN.sub(lambda code: printable(code[0]), str(text))
 
 
+def safe_on_terminal(stream: Any) -> Any:
+    """A terminal that is sent no control codes, or any other stream as it is."""
+    return _Terminal(stream) if stream.isatty() else stream
+
+
+class _Terminal:
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> Any:
+        return self._stream.write(visible(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def aligned(rows: Iterable[Sequence[str]], gap: str) -> list[str]:
     """A line for each row, with the cells in columns."""
     rows = list(rows)

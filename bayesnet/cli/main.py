@@ -6,10 +6,12 @@ import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 
 from bayesnet import __version__
 from bayesnet._utils.option_names import flag, spelled_as
+from bayesnet._utils.terminal import safe_on_terminal, visible
 from bayesnet.cli.statuses import BAD_INPUT, BROKEN_PIPE, INTERRUPTED
 
 _COMMANDS = ("sample", "check", "sensitivity", "pag", "compare", "report", "scores", "simulate")
@@ -27,13 +29,13 @@ def program() -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     args = _parser().parse_args(argv)
-    with spelled_as(args.flags):
+    with spelled_as(args.flags), redirect_stdout(safe_on_terminal(sys.stdout)):
         return _run(args)
 
 
 def _run(args: Namespace) -> int:
     def say(message: object, *_: object, **__: object) -> None:
-        print(message, file=sys.stderr)
+        print(visible(message), file=sys.stderr)
 
     try:
         with warnings.catch_warnings():
@@ -46,7 +48,7 @@ def _run(args: Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except (ValueError, OSError) as error:
-        print(f"bayesnet: error: {error}", file=sys.stderr)
+        print(f"bayesnet: error: {visible(error)}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("bayesnet: interrupted", file=sys.stderr)

@@ -25,7 +25,7 @@ def check_outputs(args: Namespace, outputs: list[str], inputs: tuple[str, ...] =
 
 
 def check_run_output(path: str | None, source: str | None) -> None:
-    """Refuse to save a run under a table's name, or over a checkpoint other than its `source`."""
+    """Refuse to save a run under a table's name, or over an unfinished run but its `source`."""
     if path is None:
         return
     if Path(path).suffix.lower() in _OTHER_KINDS:
@@ -33,18 +33,12 @@ def check_run_output(path: str | None, source: str | None) -> None:
             f"-o saves the run as netCDF, which {path} does not suggest: name it RUN.nc. "
             "For a table, use --format csv > FILE."
         )
-    if _is_checkpoint(path) and not (source and same_file(path, source)):
-        raise ValueError(
-            f"{path} holds a run that was killed or is still going. Continue it with "
-            f"bayesnet sample --resume {path}, or delete the file to start again."
-        )
+    if not (source and same_file(path, source)):
+        keep_unfinished_run(path)
 
 
-def _is_checkpoint(path: str) -> bool:
-    from bayesnet.posterior.schema import settings_of
-    from bayesnet.posterior.storage import load
+def keep_unfinished_run(path: str) -> None:
+    """Refuse to write over a run that was cut short."""
+    from bayesnet.posterior.storage import check_replaceable
 
-    try:
-        return bool(settings_of(load(path))["stop_reason"] == "checkpoint")
-    except ValueError:
-        return False
+    check_replaceable(path, None)

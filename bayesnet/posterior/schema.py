@@ -86,8 +86,8 @@ def build_result(
     )
     variables: dict[str, dict[str, Any]] = {
         "posterior": {
-            "has_edge": ((*DRAW_AXES, "edge"), edge_presence(lists["parents"], edges)),
-            "n_edges": (DRAW_AXES, _count_edges(lists)),
+            "has_edge": ((*DRAW_AXES, "edge"), _plottable(edge_presence(lists["parents"], edges))),
+            "n_edges": (DRAW_AXES, _plottable(_count_edges(lists))),
             "log_score": (DRAW_AXES, log_score.copy()),
         },
         "graphs": {name: ((*DRAW_AXES, "node", SLOTS[name]), x) for name, x in lists.items()},
@@ -381,8 +381,13 @@ def _arviz_uses_trees() -> bool:
     return not version("arviz").startswith("0.")
 
 
+def _plottable(counts: NDArray[Any]) -> NDArray[Any]:
+    """ArviZ's rank plot fails on integers that never change, but not on such floats."""
+    return counts.astype(float) if counts.size and counts.min() == counts.max() else counts
+
+
 def _traced_edges(parents: Parents) -> Ints:
-    """The frequent edges, likeliest first. Of too many, those that vary most are kept."""
+    """The frequent edges that vary, likeliest first. Of too many, those that vary most."""
     timeline = Timeline.of(*parents.shape[:2])
     blocks = [
         (pairs, np.bitwise_count(bits).sum(axis=1) / timeline.total)
@@ -390,7 +395,11 @@ def _traced_edges(parents: Parents) -> Ints:
     ]
     edges, share = map(np.concatenate, zip(*blocks, strict=True))
     kept = np.lexsort((-share, -share * (1 - share)))
-    kept = kept[share[kept] >= _FREQUENT][:_MAX_EDGES]
+    kept = kept[(share[kept] >= _FREQUENT) & (share[kept] < 1)][:_MAX_EDGES]
     if not len(kept):  # ArviZ cannot summarise an empty dimension
-        return edges[[share.argmax()]] if len(edges) else np.array([[0, parents.shape[2] - 1]])
+        return (
+            edges[[(share * (1 - share)).argmax()]]
+            if len(edges)
+            else np.array([[0, parents.shape[2] - 1]])
+        )
     return edges[kept[np.argsort(-share[kept], kind="stable")]]

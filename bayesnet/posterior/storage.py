@@ -9,16 +9,24 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from bayesnet._utils.option_names import for_caller
 from bayesnet._utils.safe_files import replacing
 from bayesnet.posterior.agreement import check_agreement
 from bayesnet.posterior.schema import (
     Result,
     groups_of,
     migrated,
+    settings_of,
     wrap_groups,
 )
 
 _COMPRESSION = {"zlib": True, "complevel": 2}
+_CUT_SHORT = {
+    "checkpoint": "was killed or is still going",
+    "time_limit": "stopped at its time limit",
+    "interrupted": "was interrupted",
+}
+_IDENTITY = ("seed", "data_digest", "score", "prior", "knowledge", "method", "chains")
 _DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, AttributeError, OverflowError)
 
 
@@ -82,6 +90,26 @@ def load(path: str | os.PathLike[str]) -> Result:
         return migrated(idata)
     except ValueError as error:
         raise ValueError(f"Cannot read {path}. {error}") from error
+
+
+def check_replaceable(path: str | os.PathLike[str], successor: Result | None) -> None:
+    """Refuse to write over a run that was cut short, unless `successor` continues it."""
+    try:
+        held = settings_of(load(path))
+    except ValueError:
+        return
+    if held.get("stop_reason") not in _CUT_SHORT or not held["total_sweeps"]:
+        return
+    if successor is not None:
+        later = settings_of(successor)
+        same = all(later.get(key) == held.get(key) for key in _IDENTITY)
+        if same and later.get("total_sweeps", 0) >= held["total_sweeps"]:
+            return
+    how = for_caller(f"resume={os.fspath(path)!r}", f"bayesnet sample --resume {path}")
+    raise ValueError(
+        f"{path} holds a run that {_CUT_SHORT[held['stop_reason']]}. Continue it with {how}, name "
+        "another file, or delete this one to start again."
+    )
 
 
 def _netcdf(groups: dict[str, xr.Dataset]) -> bytes:

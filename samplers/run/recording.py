@@ -71,7 +71,8 @@ def save_run(result: Result, path: str | os.PathLike[str], last: bool) -> None:
     try:
         save(result, path)
     except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
         if last:
-            warnings.warn(f"Could not save the run to {path}: {error}", UnsavedWarning, 4)
+            warnings.warn(f"Could not save the run to {path}: {cause}", UnsavedWarning, 4)
         else:
-            say(f"Could not write a checkpoint to {path}, but sampling goes on: {error}")
+            say(f"Could not write a checkpoint to {path}, but sampling goes on: {cause}")

@@ -1,6 +1,5 @@
 """The `sample` and `scores` commands, and what all commands share."""
 
-import errno
 import io
 import pickle
 import signal
@@ -182,14 +181,45 @@ def test_repeating_a_killed_command_does_not_replace_its_checkpoint(command, mon
     assert_same_draws(bn.load("run.nc"), quick())
 
 
-def test_a_run_that_cannot_be_saved_is_still_printed(command, monkeypatch):
-    def full(file):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@pytest.mark.parametrize("line", ["sample", "compare", "scores"])
+def test_no_command_replaces_a_run_that_reached_its_time_limit(command, line, tmp_path):
+    command("sample data.csv --score bge --sweeps 1000000000 --time-limit 0.001 -o run.nc", 3)
+    before = (tmp_path / "run.nc").read_bytes()
+    assert "its time limit. Continue it" in command(f"{line} --example -o run.nc", 2).err
+    assert (tmp_path / "run.nc").read_bytes() == before
 
-    monkeypatch.setattr("os.fsync", full)
-    out, err = command(f"sample data.csv {QUICK} -o run.nc", 2)
-    assert "adjacency" in out
-    assert err.count("No space") == 1
+
+FULL_DISK = """
+import resource, sys
+from bayesnet.cli.main import main
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def test_a_run_that_cannot_be_saved_is_still_printed(command, tmp_path):
+    line = f"sample data.csv {QUICK} -o run.nc"
+    expected, before = command(line, 3).out, (tmp_path / "run.nc").read_bytes()
+    out, err = finish(python("-c", FULL_DISK, *line.split(), cwd="."), 2)
+    assert out == expected
+    assert err.count("run.nc: File too large") == 1
+    assert (tmp_path / "run.nc").read_bytes() == before
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["data.csv", "run.nc"]
+
+
+@pytest.mark.parametrize("line", ["sample", "compare"])
+def test_control_codes_in_names_reach_a_file_but_never_a_terminal(command, line, monkeypatch):
+    name = "a\x1b[2J\x9b"
+    table().rename(columns={"bmi": name}).to_csv("odd.csv", index=False)
+    line = f"{line} odd.csv --method exact --score bge --format csv"
+    out, err = command(line)
+    assert name in out
+    assert "\x1b" not in err
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    out = command(line).out
+    assert r"a\x1b[2J\x9b" in out
+    assert "\x1b" not in out
 
 
 def test_a_file_of_scores_has_the_posterior_of_its_data(command):

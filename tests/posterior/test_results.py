@@ -66,15 +66,20 @@ def test_layout():
         (wandering(draws=20, size=4, density=0.6), ODD_NAMES[:4]),
         (np.zeros((2, 20, 3, 3), bool), None),
         (wandering(chains=1, draws=2, size=2), None),
+        (np.tile(np.eye(2, k=1, dtype=bool), (2, 20, 1, 1)), None),
+        (np.triu(wandering(draws=20, size=3, density=0.6)) | np.eye(3, k=2, dtype=bool), None),
     ],
-    ids=["odd names", "no edges", "two draws"],
+    ids=["odd names", "no edges", "two draws", "one graph", "a sure edge"],
 )
 def test_arviz_just_works(dense, names):
     result = result_of(dense, names)
     assert len(az.summary(result)) == result["posterior"].sizes["edge"] + 2
     assert "has_edge" in az.rhat(result)
     assert "log_score" in az.ess(result)
+    assert len(az.extract(result).to_dataframe()) >= dense.shape[0] * dense.shape[1]
     az.plot_trace(result)
+    if dense.shape[1] > 2:
+        az.plot_rank(result)
     plt.gcf().canvas.draw()
     plt.close("all")
 

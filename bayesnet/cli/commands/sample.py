@@ -109,7 +109,7 @@ def _check_model(idata: Any, data: Any, args: Namespace) -> str:
     from bayesnet.posterior.schema import settings_of
     from bayesnet.samplers.run.recording import save_run
 
-    if args.no_model_check or settings_of(idata)["stop_reason"] == "interrupted":
+    if args.no_model_check or settings_of(idata)["stop_reason"] in ("interrupted", "time_limit"):
         return "The model was not checked."
     try:
         found = check_model(idata, data, interventions=args.interventions, weights=args.weights)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from bayesnet.cli.arguments.data import add_data_arguments, data_options, data_source
 from bayesnet.cli.arguments.sampler import add_prior_arguments, prior_options
-from bayesnet.cli.outputs import check_outputs
+from bayesnet.cli.outputs import check_outputs, keep_unfinished_run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,6 +18,7 @@ def run(args: Namespace) -> int:
     """Write the file, and print the number that it gives each variable."""
     source, options = data_source(args), data_options(args)
     check_outputs(args, ["output"])
+    keep_unfinished_run(args.output)
     from bayesnet._utils.terminal import printable
     from bayesnet.scores.export import write_jkl
     from bayesnet.scores.registry import load_data

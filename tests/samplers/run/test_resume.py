@@ -180,6 +180,16 @@ def test_resuming_needs_a_whole_run_of_a_chain(saved):
         quick(resume=saved.with_name("other.nc"))
 
 
+def test_a_run_that_was_cut_short_is_replaced_only_by_its_continuation(tmp_path):
+    path, options = tmp_path / "run.nc", {"score": "bge", "sweeps": 10**9, "time_limit": 1e-3}
+    first = quick(**options, checkpoint=path)
+    second = quick(**options, checkpoint=path, resume=first)
+    for other in (None, first, quick(**options, seed=6)):
+        with pytest.raises(ValueError, match="Continue it with resume="):
+            quick(**options, seed=None, checkpoint=path, resume=other)
+    assert_same_draws(second, bn.load(path))
+
+
 def test_a_checkpoint_never_replaces_the_data(tmp_path):
     path = tmp_path / "data.csv"
     table().to_csv(path, index=False)
