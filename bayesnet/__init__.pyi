@@ -77,6 +77,7 @@ from .samplers.exact.api import (
 from .samplers.exact.api import log_marginal_likelihood as log_marginal_likelihood
 from .samplers.exact.api import sample_given_order as sample_given_order
 from .samplers.run.recording import UnsavedWarning as UnsavedWarning
+from .scores.adaptive.score import Adaptive as Adaptive
 from .scores.ancestral.ricf import ricf as ricf
 from .scores.base import Score as Score
 from .scores.categorical.score import BDeu as BDeu

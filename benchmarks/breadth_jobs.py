@@ -63,6 +63,7 @@ def scores(given: Inputs) -> Jobs:
     data, search = given.data, partial(bn.boss, kicks=0)
     mixed = data.assign(**{name: pd.qcut(data[name], 3) for name in given.names[::2]})
     tables = {bn.BDeu: given.codes, bn.DiscreteBIC: given.codes, bn.MixedBIC: mixed}
+    tables[bn.Adaptive] = mixed
     for score in (bn.BGe, bn.BIC, bn.PoissonPrior, bn.ZhangShen, *tables):
         yield f"`{score.__name__}`", partial(search, tables.get(score, data), score())
     gains = (len(data) * data.corr() ** 2 - 20).to_dict()

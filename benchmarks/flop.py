@@ -45,7 +45,9 @@ def run_flop(data: Floats, penalty: float, restarts: int) -> tuple[float, float]
 
 def run_boss(data: Floats, penalty: float) -> tuple[float, float]:
     frame = pd.DataFrame(data).add_prefix("X")
-    dag, seconds = timed(lambda: bn.boss(frame, bn.BIC(penalty_discount=penalty), cores=1))
+    dag, seconds = timed(
+        lambda: bn.boss(frame, bn.BIC(penalty_discount=penalty), prior="uniform", cores=1)
+    )
     edges = nx.to_numpy_array(dag, nodelist=list(frame), dtype=bool)
     return bic(data, edges, penalty), seconds
 

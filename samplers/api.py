@@ -79,7 +79,7 @@ def sample(
     ----------
     data : DataFrame, 2-D array, path or Covariance
     score : score object, name or function, optional
-        By default BGe for measurements, BDeu for categories and MixedBIC for both.
+        By default `Adaptive`, or BGe for a covariance.
     prior : "fair", "uniform" or EdgePenalty, optional
         By default "fair", except under a score that brings its own.
     max_parents : int, optional
@@ -117,7 +117,7 @@ def sample(
     imputations : int
         How many completed data sets to average over. `draws` is rounded up to a multiple.
     transform : bool, optional
-        Transform skewed columns where that fits better. By default only under the default score.
+        Transform skewed columns where that fits better, for a score that takes them as they are.
     replicas : int, optional
         For "order": the number of temperatures in each chain; 1 turns tempering off.
     candidates : int, optional

@@ -122,6 +122,8 @@ def _adds_up(row: Floats, others: Floats) -> bool:
         equal = np.flatnonzero(np.abs(np.nansum(others, axis=0) - row) < _ROUNDING * np.abs(row))
     # A rare event that happens twice is the sum of its other occurrence.
     telling = np.count_nonzero(np.abs(others[:, equal]) > 0, axis=0) >= _FEWEST_ROWS // 2
+    # Whole numbers of both signs often add up to one like them.
+    telling &= np.abs(row[equal]) > np.nan_to_num(np.abs(others[:, equal])).max(axis=0, initial=0)
     filled = np.count_nonzero(~np.isnan(row))
     # One sum of numbers of both signs can be met by chance.
     sure = telling.sum() > 1 or not (others[:, equal] < 0).any()

@@ -10,6 +10,7 @@ import pandas as pd
 from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import columns_are, listing, quoted
 from bayesnet.data.artefacts import numbers_in
+from bayesnet.data.columns import Typing
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.names import IDENTIFIER_NAME
 
@@ -36,11 +37,10 @@ def _counts(column: pd.Series) -> bool:
     return not (steps % 1).any() and bool((steps > 0).all() or (steps < 0).all())
 
 
-def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) -> list[str]:
+def check_columns(dataset: Dataset, declared: Collection[str], typing: Typing) -> list[str]:
     """Refuse columns that cannot be used, and return notes on those that are only suspect.
 
-    The user has vouched for the `declared` columns. `guessed` says that the other columns' types
-    were not set by a score either.
+    The user has vouched for the `declared` columns. `typing` is how the others were read.
     """
     _refuse_matrix(dataset)
     low, high = np.fmin.reduce(dataset.table), np.fmax.reduce(dataset.table)
@@ -54,10 +54,10 @@ def check_columns(dataset: Dataset, declared: Collection[str], guessed: bool) ->
     if len(dataset.table) >= _TELLING_ROWS and not dataset.continuous.all():
         for names in _one_hot_sets(dataset):
             problem = f"Columns {quoted(names, 12)} are a one-hot set: each row has exactly one 1."
-            if guessed and not set(names) <= set(declared):
+            if typing in ("kinds", "auto") and not set(names) <= set(declared):
                 raise ValueError(f"{problem} Merge them into one, or declare them categorical.")
             notes.append(f"{problem} Edges among them say nothing else.")
-        notes += _check_copies(dataset)
+        notes += _check_copies(dataset, refuse_numbers=typing != "kinds")
     return notes[:10]
 
 
@@ -122,7 +122,7 @@ def _one_hot_sets(dataset: Dataset) -> list[list[str]]:
     return [[dataset.names[indicators[member]] for member in members] for members in sorted(sets)]
 
 
-def _check_copies(dataset: Dataset) -> list[str]:
+def _check_copies(dataset: Dataset, refuse_numbers: bool) -> list[str]:
     """Columns that are a category under other labels. Networks do have deterministic nodes."""
     most = max(len(labels) for labels in dataset.levels if labels)
     # Few columns change in the same places and split the first rows alike. Only they are compared
@@ -142,12 +142,12 @@ def _check_copies(dataset: Dataset) -> list[str]:
         names = [dataset.names[index] for index in group]
         if len(group) < 2 or np.nanmin(first := dataset.table[:, group[0]]) == np.nanmax(first):
             continue
-        if len(set(dataset.continuous[group])) == 2:
+        if refuse_numbers and len(set(dataset.continuous[group])) == 2:
             raise ValueError(
                 f"Columns {quoted(names)} are duplicates: a category and a number that stands for "
                 "it. Leave one of them out."
             )
-        if not dataset.continuous[group[0]]:
+        if not dataset.continuous[group].all():
             copies.append(" = ".join(names))
     if not copies:
         return []

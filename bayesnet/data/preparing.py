@@ -183,7 +183,7 @@ def _from_frame(
         variables.append(variable)
     dataset = Dataset(tuple(variables), values, weights, intervened, missing=counts)
     notes += idle_notes(dataset)
-    suspects = check_columns(dataset.varying(), declared, guessed=typing in ("kinds", "auto"))
+    suspects = check_columns(dataset.varying(), declared, typing)
     return replace(dataset, notes=(*_summary(dataset), *notes, *row_notes, *suspects))
 
 

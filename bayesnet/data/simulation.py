@@ -9,9 +9,10 @@ import pandas as pd
 from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count
 from bayesnet.data.limits import MAX_LEVELS, check_size
+from bayesnet.data.mechanisms import RESPONSES, respond
 from bayesnet.data.names import default_names
 
-KINDS = ("gaussian", "discrete")
+KINDS = ("gaussian", "discrete", *RESPONSES)
 
 
 def simulate(
@@ -38,7 +39,18 @@ def simulate(
         The number of columns, named X0, X1 and so on in no causal order. Not needed with `dag`.
     rows : int
         The number of observations.
-    kind : {"gaussian", "discrete"}
+    kind : str
+        "gaussian" or "discrete", or one of these, whose weights are drawn in the same way:
+
+        - "curved": each effect is a bend, a wave or a step;
+        - "interacting": one parent's slope depends on another;
+        - "skewed": linear effects with gamma noise;
+        - "positive": effects multiply, and the noise is bounded;
+        - "censored": Gaussian, with up to 40% of each column recorded at a detection limit;
+        - "ordinal": Gaussian, recorded on a scale from 1 to 7;
+        - "binary": logistic regressions;
+        - "count": Poisson regressions with extra zeros;
+        - "mixed": measurements, ratings, yes/no answers, counts and names.
     mean_degree : float
         The average number of neighbours of a node, as far as the number of nodes allows.
     levels : int
@@ -76,8 +88,10 @@ def simulate(
     _add_latents(truth, latents, rng)
     if kind == "gaussian":
         columns = _gaussian(truth, rows, rng)
-    else:
+    elif kind == "discrete":
         columns = _discrete(truth, rows, levels, rng)
+    else:
+        columns = respond(truth, rows, kind, rng)
     observed = [node for node, hidden in truth.nodes(data="latent") if not hidden]
     return pd.DataFrame({node: columns[node] for node in observed}), truth
 

@@ -53,4 +53,5 @@ class Settings(TypedDict, total=False):
     total_sweeps: int
     converged: bool
     doubts: list[str]
+    relations: list[list[Any]]  # source, target, strength, sign and form of each likely edge
     limits: list[str]  # sentences on the method's own limits, where they bind

@@ -21,6 +21,7 @@ from bayesnet.scores.engine.scorer import Scorer
 from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.idle import Unvarying, with_stand_ins
 from bayesnet.scores.posterior import FamilyPosterior
+from bayesnet.scores.relations import Relation
 
 # No score asks for more parents than this unless the user does.
 MOST_SUPPORTED = 30
@@ -38,6 +39,16 @@ class Score(ABC):
         options = dataclasses.asdict(self)  # type: ignore[call-overload]
         plain = {key: np.asarray(value).tolist() for key, value in options.items()}
         return {"name": self.name, **plain}
+
+    def equivalent(self) -> "Score":
+        """A form of this score that treats Markov-equivalent DAGs alike.
+
+        Raises
+        ------
+        ValueError
+            If there is none.
+        """
+        raise ValueError(f"The score {self.name!r} does not treat equivalent graphs alike.")
 
     def prepare(self, data: Any, **options: Any) -> Dataset:
         """Read and check `data`, typing its columns as this score needs."""
@@ -159,6 +170,10 @@ class FittedScore:
 
     def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         raise ValueError(f"The score {self.score.name!r} has no parameters to draw.")
+
+    def relations(self, node: int, parents: Sequence[int]) -> list[Relation]:
+        """How each parent acts, given the others; empty if the score cannot tell."""
+        return []
 
     def check_constraints(self, forbidden: Flags, required: Flags, max_parents: int) -> None:
         """Refuse constraints that leave some node without a family to start from."""

@@ -8,6 +8,7 @@ from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.preparing import prepare
+from bayesnet.scores.adaptive.score import Adaptive
 from bayesnet.scores.base import Score
 from bayesnet.scores.categorical.score import BDeu, DiscreteBIC
 from bayesnet.scores.external.custom import CustomScore
@@ -17,7 +18,8 @@ from bayesnet.scores.gaussian.score import BIC, BGe, PoissonPrior, ZhangShen
 from bayesnet.scores.mixed.score import MixedBIC
 
 SCORES: dict[str, type[Score]] = {
-    score.name: score for score in (BGe, BIC, PoissonPrior, ZhangShen, BDeu, DiscreteBIC, MixedBIC)
+    score.name: score
+    for score in (Adaptive, BGe, BIC, PoissonPrior, ZhangShen, BDeu, DiscreteBIC, MixedBIC)
 }
 
 
@@ -36,19 +38,26 @@ def as_score(score: Any) -> Score:
     )
 
 
-def choose_score(score: Any, dataset: Dataset) -> Score:
-    """The score that was asked for or, for None, the default for the types of the columns."""
+def choose_score(score: Any, dataset: Dataset, textbook: bool = False) -> Score:
+    """The score that was asked for or, for None, the default.
+
+    With `textbook` that is BGe, BDeu or MixedBIC, by the kinds of the columns.
+    """
     if isinstance(dataset, ScoreTable):
         if score is not None and not isinstance(score, ListedScore):
             raise ValueError(f"A table of scores is its own score: leave {option('score')} out.")
         return ListedScore()
-    return score_with_parameters(None, dataset) if score is None else as_score(score)
+    if score is not None:
+        return as_score(score)
+    return _textbook_score(dataset) if textbook or dataset.values is None else Adaptive()
 
 
 def score_with_parameters(score: Score | None, dataset: Dataset) -> Score:
     """`score`; or for a user's function, which has none, the textbook score of the columns."""
-    if score is not None and not isinstance(score, CustomScore):
-        return score
+    return _textbook_score(dataset) if isinstance(score, CustomScore | None) else score
+
+
+def _textbook_score(dataset: Dataset) -> Score:
     numbers = dataset.continuous[~dataset.idle]
     return BGe() if numbers.all() else MixedBIC() if numbers.any() else BDeu()
 
@@ -63,10 +72,11 @@ def load_data(
     weights: Any = None,
     missing: Any = "impute",
     transform: bool | None = None,
+    textbook: bool = False,
 ) -> tuple[Dataset, Score]:
     """Read `data` with the typing that `score` needs, print the notes, and settle the score.
 
-    With `transform=None`, skewed columns are transformed under the default score only.
+    With `transform=None`, skewed columns are transformed only under the `textbook` default.
     """
     prepared = isinstance(data, Dataset)
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".jkl":
@@ -80,7 +90,11 @@ def load_data(
         }
         for name in (name for name, value in given.items() if value is not None):
             raise OptionError(name, "needs the rows of the data, not a table of scores.")
-    read = prepare if score is None else as_score(score).prepare
+    read = (
+        prepare
+        if score is None and textbook
+        else as_score(Adaptive if score is None else score).prepare
+    )
     dataset = read(
         data,
         types=types,
@@ -88,11 +102,11 @@ def load_data(
         interventions=interventions,
         weights=weights,
         missing=missing,
-        transform=score is None if transform is None else transform,
+        transform=score is None and textbook if transform is None else transform,
     )
     if not prepared:
         say(*dataset.notes)
-    return dataset, choose_score(score, dataset)
+    return dataset, choose_score(score, dataset, textbook)
 
 
 def score_from_description(description: dict[str, Any]) -> Score:

@@ -143,8 +143,8 @@ def read_for_search(data: Any, score: Any, test: Any, **reading: Any) -> tuple[D
         dataset = test.prepare(data, **reading | {"transform": bool(reading["transform"])})
         if dataset is not data:
             say(*dataset.notes)
-        return complete(dataset), choose_score(None, dataset)
-    dataset, score = load_data(data, score, **reading)
+        return complete(dataset), choose_score(None, dataset, textbook=True)
+    dataset, score = load_data(data, score, **reading, textbook=True)
     return complete(dataset), score
 
 

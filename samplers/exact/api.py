@@ -15,6 +15,7 @@ from bayesnet.samplers.exact.fixed_order import FixedOrder
 from bayesnet.samplers.exact.prior import prior_only
 from bayesnet.samplers.exact.sums import DagSums, OrderSums, all_weights, check_size, sum_dags
 from bayesnet.samplers.problem import Problem, build_problem
+from bayesnet.samplers.run.relations import likely_relations
 from bayesnet.samplers.shared.subset_tables import subset_sums
 from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.target import Target
@@ -222,6 +223,7 @@ def sample_given_order(
         "sweeps": draws,
         "stop_reason": "exact",
         "converged": True,
+        "relations": likely_relations(problem.targets[0].fitted, parents),
         "seconds": time.perf_counter() - began,
     }
     stats = {"imputation": ("draw", np.arange(draws) % count)} if count > 1 else None

@@ -14,6 +14,7 @@ from bayesnet.posterior.schema import (
 from bayesnet.posterior.settings import Settings
 from bayesnet.posterior.storage import save
 from bayesnet.samplers.run.driver import Run
+from bayesnet.samplers.run.relations import likely_relations
 
 FINISHED = ("converged", "unverifiable", "sweeps", "exact")
 # Further doubts about draws that pass, given whether their run is finished.
@@ -43,6 +44,8 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
         "doubts": doubts,
         "total_sweeps": run.sweeps,
     }
+    if not hasattr(draws, "spouses"):
+        outcome["relations"] = likely_relations(method.target.fitted, draws.parents)
     if limits := method.limits(draws):
         outcome["limits"] = limits
     return build_result(

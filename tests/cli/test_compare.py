@@ -44,7 +44,7 @@ def test_the_saved_run_holds_what_was_printed(data, command):
     assert command("data.csv --run run.nc --truth truth.txt") == out
 
 
-@pytest.mark.parametrize("option", ["", "--no-transform"])
+@pytest.mark.parametrize("option", ["", "--score bge --transform"])
 def test_searches_see_the_data_that_the_sampler_saw(data, command, monkeypatch, option):
     from bayesnet.posterior.schema import settings_of
     from bayesnet.search import pc
@@ -54,7 +54,7 @@ def test_searches_see_the_data_that_the_sampler_saw(data, command, monkeypatch, 
     command(f"data.csv {EXACT} --search pc -o run.nc {option}")
     command("data.csv --run run.nc --search pc -o run.nc")
     assert [each.digest() for each in seen] == [settings_of(bn.load("run.nc"))["data_digest"]] * 2
-    assert list(seen[0].transforms) == ([] if option else ["X0"])
+    assert list(seen[0].transforms) == (["X0"] if option else [])
 
 
 def test_the_searches_get_the_prior_of_the_run(data, command):

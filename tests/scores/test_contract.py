@@ -14,7 +14,12 @@ from bayesnet.scores.posterior import Mixture
 from bayesnet.scores.registry import SCORES, as_score, score_from_description
 from tests.support.score_cases import categorical_frame, gaussian_frame, mixed_frame
 
-FRAMES = {"numbers": gaussian_frame, "categories": categorical_frame, "auto": mixed_frame}
+FRAMES = {
+    "numbers": gaussian_frame,
+    "categories": categorical_frame,
+    "auto": mixed_frame,
+    "kinds": mixed_frame,
+}
 # In the mixed table 0, 1 and 4 are categories, so each kind of child meets each kind of parent.
 FAMILIES = [(0, []), (3, []), (1, [4, 0]), (5, [3, 2]), (4, [2]), (1, [3, 0]), (3, [1, 2])]
 

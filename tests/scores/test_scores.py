@@ -239,11 +239,12 @@ def test_levels_that_are_declared_but_unseen_count():
             assert expected(wider, *family) != pytest.approx(expected(frame, *family))
 
 
-def test_the_default_score_follows_the_columns():
+def test_the_textbook_score_follows_the_columns():
     for make, score in [
         (gaussian_frame, bn.BGe()), (categorical_frame, bn.BDeu()), (mixed_frame, bn.MixedBIC())
     ]:  # fmt: skip
-        assert load_data(make(), None)[1] == score
+        assert load_data(make(), None, textbook=True)[1] == score
+        assert load_data(make(), None)[1] == bn.Adaptive()
     assert load_data(gaussian_frame(), "Zhang_Shen")[1] == bn.ZhangShen()
 
 

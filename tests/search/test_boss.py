@@ -103,7 +103,7 @@ def test_no_single_change_of_a_parent_helps(score):
 def test_scores_as_well_as_the_truth(score):
     kind = "discrete" if score.columns == "categories" else "gaussian"
     data, truth = bn.simulate(40, 2000, kind=kind, mean_degree=3, seed=2)
-    dag, fitted = bn.boss(data, score, restarts=4), score.fit(data)
+    dag, fitted = bn.boss(data, score, prior="uniform", restarts=4), score.fit(data)
     assert dag.graph["score"] == pytest.approx(sum(fitted.local(v, dag.pred[v]) for v in dag))
     assert dag.graph["score"] > sum(fitted.local(v, truth.pred[v]) for v in truth) - 1e-5
 
@@ -241,7 +241,9 @@ def test_a_tiny_table_gives_a_good_graph_too(monkeypatch):
 def test_a_custom_score_and_its_errors():
     data = simulate(bn.BIC(), 5, 0)
     wanted = bn.CustomScore(lambda name, parents: float(parents == ["X1"]) - 0.1 * len(parents))
-    assert set(bn.boss(data, wanted).edges) == {("X1", v) for v in data if v != "X1"}
+    assert set(bn.boss(data, wanted, prior="uniform").edges) == {
+        ("X1", v) for v in data if v != "X1"
+    }
     with pytest.raises(ValueError, match="ZeroDivisionError"):
         bn.boss(data, bn.CustomScore(lambda name, parents: 1 / (2 - len(parents))))
 

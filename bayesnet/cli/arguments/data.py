@@ -2,7 +2,7 @@
 
 import dataclasses
 import runpy
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from bayesnet._utils.option_names import flag
@@ -59,7 +59,11 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         default="impute",
         help="what to do about missing values (default: impute)",
     )
-    data.add_argument("--no-transform", action="store_true", help="take skewed columns as given")
+    data.add_argument(
+        "--transform",
+        action=BooleanOptionalAction,
+        help="transform skewed columns for a linear score (default: only for the PAG searches)",
+    )
     data.add_argument("--knowledge", metavar="FILE", help="a Tetrad knowledge file")
     data.add_argument(
         "--edge-probability",
@@ -78,8 +82,8 @@ def _add_score_arguments(parser: ArgumentParser) -> None:
     score.add_argument(
         "--score",
         metavar="NAME",
-        help="bge, bic, zhang-shen, poisson, bdeu, discrete-bic, mixed-bic, or your own as "
-        "FILE.py:FUNCTION (default: chosen by the types of the columns)",
+        help="adaptive, bge, bic, zhang-shen, poisson, bdeu, discrete-bic, mixed-bic, or your own "
+        "as FILE.py:FUNCTION (default: adaptive)",
     )
     for name, meaning in _SCORE_OPTIONS.items():
         score.add_argument(flag(name), type=float, metavar="X", help=meaning)
@@ -135,7 +139,7 @@ def data_options(args: Namespace) -> dict[str, Any]:
         "interventions": args.interventions,
         "weights": args.weights,
         "missing": args.missing,
-        "transform": False if args.no_transform else None,
+        "transform": args.transform,
         "knowledge": _knowledge(args),
         "seed": args.seed,
     }

@@ -23,7 +23,7 @@ _STORED = (
     "count",
     "continuous",
     "levels",
-    "no_transform",
+    "transform",
     "knowledge",
     "edge_probability",
 )
@@ -125,7 +125,7 @@ def _saved(args: Namespace) -> tuple[Any, Any, dict[str, Any]]:
 
     fixed = [name for name in sampler_options(args) if name not in ("progress", "cores")]
     data_options(args)  # refuses a score's options without the score
-    for name in fixed + [name for name in _STORED if getattr(args, name)]:
+    for name in fixed + [name for name in _STORED if getattr(args, name) not in (None, [])]:
         raise ValueError(f"{flag(name)} has no effect with --run, which has its own settings.")
     idata = load(args.saved)
     if args.estimate and not args.search:

@@ -13,10 +13,7 @@ from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import listing
 from bayesnet.data.columns import MAX_CODES
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.imputation.conditionals import Regression
-from bayesnet.data.imputation.gains import Gains
-from bayesnet.data.imputation.working_table import WorkingTable
-from bayesnet.data.transforms.linearity import better_transformed
+from bayesnet.data.transforms.linearity import better_transformed, within_groups
 from bayesnet.data.transforms.maps import (
     Transform,
     fit_transform,
@@ -39,7 +36,7 @@ def transformed(dataset: Dataset) -> Dataset:
     sample = dataset.take(slice(None, None, -(-len(dataset.table) // _MOST_ROWS)))
     chosen = list(fitted)
     if not dataset.continuous.all():
-        chosen = _not_mixtures(sample, _applied(sample, fitted), chosen)
+        chosen = _not_mixtures(sample, chosen)
     if chosen:
         bent = _applied(sample, {index: fitted[index] for index in chosen})
         better = better_transformed(sample, bent.table, chosen)
@@ -89,29 +86,16 @@ def _tolerance(weights: Floats, dataset: Dataset) -> float:
     return max(0.005, (20 + 6 * np.log(len(dataset.names))) / max(weights.sum(), 1))
 
 
-def _not_mixtures(given: Dataset, bent: Dataset, candidates: list[int]) -> list[int]:
-    """The candidates that stay far from Gaussian once categories and other columns explain them."""
-    tables = [WorkingTable.filled(dataset) for dataset in (given, bent)]
-    gains = Gains(tables[0])
+def _not_mixtures(given: Dataset, candidates: list[int]) -> list[int]:
+    """The candidates that stay far from Gaussian within the levels of every category."""
     remaining = []
     for index in candidates:
-        parents: list[int] = []
-        while (toggle := _with_parents_kept(gains, index, parents)).max() > 0:
-            parents.append(int(toggle.argmax()))
-        usable = ~tables[0].missing[[index, *parents]].any(axis=0) & ~tables[0].intervened[index]
-        weights = given.row_weights[usable]
-        if not given.continuous[parents].all() and len(weights) > 10 * len(parents):
-            before, after = (
-                _departure(Regression(table, index, parents, usable).standard_residuals(), weights)
-                for table in tables
-            )
-            if before <= max(after, _tolerance(weights, given)):
-                continue
-        remaining.append(index)
+        departures = []
+        for codes in given.table.T[~given.continuous]:
+            usable = ~np.isnan(codes + given.table[:, index])
+            weights, values = given.row_weights[usable], given.table[usable, index]
+            within = within_groups(values, codes[usable].astype(np.int64), weights)
+            departures.append(_departure(within, weights) / _tolerance(weights, given))
+        if min(departures) > 1:
+            remaining.append(index)
     return remaining
-
-
-def _with_parents_kept(gains: Gains, child: int, parents: list[int]) -> Floats:
-    toggle = gains.of_toggling(child, parents)
-    toggle[parents] = -np.inf
-    return toggle

@@ -101,7 +101,7 @@ def _misfit(x: Floats, y: Floats, weights: Floats, x_continuous: bool, y_continu
     bins = int(np.clip(np.sqrt(weights.sum() / 12), 3, 8))
     if not (x_continuous and y_continuous):
         codes, values = (y.astype(int), x) if x_continuous else (x.astype(int), y)
-        residual = _within_groups(values, codes, weights)
+        residual = within_groups(values, codes, weights)
         return _dependence(codes, _quantile_bins(residual, weights, bins), weights)
     x, y = x - np.average(x, weights=weights), y - np.average(y, weights=weights)
     misfits = []
@@ -112,7 +112,7 @@ def _misfit(x: Floats, y: Floats, weights: Floats, x_continuous: bool, y_continu
     return min(misfits)
 
 
-def _within_groups(values: Floats, codes: Ints, weights: Floats) -> Floats:
+def within_groups(values: Floats, codes: Ints, weights: Floats) -> Floats:
     """Standardised in each group, since the mixed score gives each its own mean and variance."""
     sizes = np.maximum(np.bincount(codes, weights), 1e-300)
     centred = values - (np.bincount(codes, weights * values) / sizes)[codes]

@@ -144,7 +144,9 @@ def edge_table(
         ``forward`` in which the data or the knowledge fix that direction. Each has a column
         ``*_mcse``. If ``identified`` reaches the share `direction`, ``directed_by`` says what
         it rests on: "v-structures", "interventions", the "form" of the relation or "knowledge".
-        Otherwise it is "nothing". The likeliest adjacency comes first.
+        Otherwise it is "nothing". ``strength`` runs from 0 to 1, like a partial correlation.
+        ``sign`` is 1 or -1, or 0 if the relation does not simply rise or fall, and ``form`` is a
+        word for its shape. The likeliest adjacency comes first.
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
@@ -169,7 +171,18 @@ def edge_table(
         "identified_mcse": directions.identified["mcse"].values[source, target],
         "directed_by": np.array(GROUNDS, object)[directions.grounds(direction)[source, target]],
     }
+    if "relations" in sample.settings:
+        columns |= _relations(sample.settings["relations"], columns["source"], columns["target"])
     return sample.table(columns, by="adjacency")
+
+
+def _relations(stored: list[list[Any]], sources: Any, targets: Any) -> dict[str, Any]:
+    """The strength, sign and form of each pair, from its reverse if only that was measured."""
+    known = {(target, source): rest for source, target, *rest in stored}
+    known |= {(source, target): rest for source, target, *rest in stored}
+    rows = [known.get(pair, (np.nan, np.nan, "")) for pair in zip(sources, targets, strict=True)]
+    kinds = {"strength": float, "sign": float, "form": object}
+    return {name: np.array([x[i] for x in rows], kinds[name]) for i, name in enumerate(kinds)}
 
 
 def v_structure_probabilities(idata: Result, threshold: float = 0.05) -> pd.DataFrame:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,13 @@ from bayesnet.scores.categorical.posterior import DirichletTable
 from bayesnet.scores.engine.cache import cache_entries, new_cache
 from bayesnet.scores.engine.packing import Fields, PackedScore, pack
 from bayesnet.scores.posterior import FamilyPosterior
+from bayesnet.scores.relations import (
+    Relation,
+    covariance,
+    partial_correlations,
+    sign_of,
+    strength_of,
+)
 
 Codes = NDArray[np.uint16]
 
@@ -38,6 +45,28 @@ class TableFit(FittedScore):
         ess = self.reals[self.ints[multinomial.NUMBERS]] or 1.0
         prior = ess * math.exp(-np.log(levels[family]).sum())
         return DirichletTable(self._codes[family], levels[family], self._weights_of(node), prior)
+
+    def relations(self, node: int, parents: Sequence[int]) -> list[Relation]:
+        if self.dataset is None:
+            return []
+        name, names = self.names[node], [self.names[parent] for parent in parents]
+        levels, weights = self._levels[[*parents, node]], self.dataset.row_weights
+        found = partial_correlations(covariance(self.dataset.table.T[[*parents, node]], weights))
+        whole, relations = self._likelihood.local(name, names), []
+        for position, correlation in enumerate(found):
+            gain = whole - self._likelihood.local(name, names[:position] + names[position + 1 :])
+            strength, most = strength_of(gain, self._weights_of(node).sum()), levels[[position, -1]]
+            sign = sign_of(correlation, strength) if most.max() <= 2 else 0.0
+            relations.append(Relation(strength, sign, "table" if most.any() else "linear"))
+        return relations
+
+    @cached_property
+    def _likelihood(self) -> FittedScore:
+        """The log likelihood, less the half nat that each parameter gains by chance."""
+        ints, reals = self.ints, self.reals.copy()
+        reals[ints[multinomial.NUMBERS]] = 0.0
+        reals[ints[multinomial.PENALTIES] :][: len(self.names)] = 0.5
+        return replace(self, reals=reals)
 
     @property
     def _levels(self) -> Ints:

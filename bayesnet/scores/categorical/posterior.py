@@ -68,16 +68,18 @@ class DirichletTable(FamilyPosterior):
         Of each member.
     weights : array
         Of each row.
-    prior : float
-        The Dirichlet weight of one level in one cell.
+    prior : float or array
+        The Dirichlet weight of each level in one cell.
     """
 
-    def __init__(self, codes: np.ndarray, levels: Ints, weights: Floats, prior: float) -> None:
+    def __init__(
+        self, codes: np.ndarray, levels: Ints, weights: Floats, prior: float | Floats
+    ) -> None:
         self._levels = levels[1:]
         self._keys, cells = np.unique(cell_keys(codes[1:], self._levels), return_inverse=True)
         width = len(self._keys) + 1  # the last stands for the cells without rows
         counts = np.bincount(codes[0].astype(np.int64) * width + cells, weights, levels[0] * width)
-        self._amounts = counts.reshape(-1, width) + max(prior, 1e-300)
+        self._amounts = counts.reshape(-1, width) + np.maximum(prior, 1e-300).reshape(-1, 1)
 
     def draw(self, count: int, rng: np.random.Generator) -> Parameters:
         def chances(keys: Ints) -> Floats:

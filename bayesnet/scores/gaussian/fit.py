@@ -14,6 +14,7 @@ from bayesnet.scores.gaussian import kernels as fields
 from bayesnet.scores.gaussian.kernels import SHAKY, careful_score, regress_subsets, regular_score
 from bayesnet.scores.gaussian.moments import Moments
 from bayesnet.scores.gaussian.posterior import Origin, Regression, flat_regression
+from bayesnet.scores.relations import Relation, partial_correlations
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class GaussianFit(FittedScore):
             self.moments.block(group, family), origin.units[family], origin.means[group, family],
             origin.mean_weights[group], 2 * self.form.slopes[node] + len(parents),
         )  # fmt: skip
+
+    def relations(self, node: int, parents: Sequence[int]) -> list[Relation]:
+        block = self.moments.block(self.moments.groups[node], np.array([*parents, node]))
+        found = partial_correlations(block).tolist()
+        return [Relation(abs(x), math.copysign(1, x), "linear") for x in found]
 
     def penalized(self, rates: Floats) -> "GaussianFit":
         """The same score, less `rates[node]` for each parent."""

@@ -41,7 +41,7 @@ def boss(
     data: Any,
     score: Any = None,
     *,
-    prior: Any = "uniform",
+    prior: Any = None,
     max_parents: int | None = None,
     knowledge: Any = None,
     restarts: int = 1,
@@ -65,9 +65,9 @@ def boss(
     ----------
     data : DataFrame, 2-D array, path or Covariance
     score : score or str, optional
-        By default BGe for continuous data, BDeu for categories and MixedBIC for both.
-    prior : {"uniform", "fair"} or a prior object
-        A structure prior to add to the score. "uniform" adds nothing.
+        By default `Adaptive`, or BGe for a covariance.
+    prior : {"fair", "uniform"} or a prior object, optional
+        A structure prior to add to the score, by default the sampler's. "uniform" adds nothing.
     max_parents : int, optional
         By default as many as the data can support.
     knowledge : Knowledge or path, optional

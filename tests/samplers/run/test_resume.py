@@ -144,8 +144,8 @@ def saved(tmp_path_factory):
     [
         ({"data": table().iloc[1:]}, "other data"),
         ({"data": table().iloc[:, ::-1]}, "other data"),
-        ({"score": "bic"}, 'score="bge", not bic'),
-        ({"score": bn.BGe(alpha_mu=2)}, "alpha_mu=1.0, not 2"),
+        ({"score": "bic"}, 'score="adaptive", not bic'),
+        ({"score": bn.Adaptive(linear=True)}, "linear=False, not True"),
         ({"prior": "uniform"}, 'prior="fair"'),
         ({"max_parents": 2}, "max_parents=4, not 2"),
         ({"knowledge": bn.Knowledge(forbidden=[("age", "bmi")])}, "knowledge"),

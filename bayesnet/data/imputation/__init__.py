@@ -1,1 +1,0 @@
-"""Completing a table that has missing values."""

@@ -1,0 +1,141 @@
+"""Where the adaptive score keeps its data and its scratch space, and what parameters cost."""
+
+import math
+
+import numpy as np
+
+from bayesnet._jit.compiling import inline
+from bayesnet._jit.vectors import view
+from bayesnet._utils.arrays import Floats, Ints, Parents
+from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
+
+# The fields. Those for counting come before them.
+(
+    SIZE,
+    LENGTH,  # of a column
+    FEATURES,  # [feature, row]; feature 0 is the constant
+    WEIGHTS,  # [group, row]
+    UNIT,  # the weight that 1 stands for in a table of counts
+    SIDE,  # of a matrix of moments
+    MOMENTS,  # [group, gate feature, gate feature], if STORED
+    STORED,
+    WIDEST,  # the most terms of a regression
+    WHOLES,  # [node, column of the first list below]
+    REALS,  # [node, column of the second]
+    LISTS,  # for each child with classes: where each class ends, then the rows class by class
+) = range(MULTINOMIAL_FIELDS, MULTINOMIAL_FIELDS + 12)
+(
+    GROUP,
+    FIRST,  # its first feature
+    LEAD,  # the number of its lead features
+    GATED,  # the number of those that the gate sees
+    COUNT,  # the number of all
+    GIVEN,  # the feature that holds it on the given scale
+    AT_GATE,  # its first row in a matrix of moments
+    PLAIN,  # 1 if the linear Gaussian form is all that it needs
+    ORDERED,
+    CLASSES,  # 0 for a measurement
+    LUMPED,  # 1 if a class holds several names
+    TABULAR,  # 1 if its codes for counting hold all that it says
+    LIST,  # its place in LISTS
+) = range(WHOLE_COLUMNS := 13)
+(
+    N,
+    EMPTY,  # the score with no parents
+    LEAD_JACOBIAN,  # the summed log slope of the lead scale, less that scale's cost
+    GIVEN_JACOBIAN,
+    RELIABILITY,
+) = range(REAL_COLUMNS := 5)
+
+# The forms: regressions on the lead and the given scale, two logits, and a table.
+ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE = range(FORMS := 5)
+
+EDGE_COST = 1.0  # nats, beside its parameters
+
+MOST_TERMS, MOST_COEFFICIENTS, MOST_CLASSES, MOST_NOISE_BINS = 200, 256, 12, 64
+
+# The end of `tally`. A term is the product of two features.
+FORM, ADDRESS, TERM_COUNT, SPREAD_COUNT, NOISE_BINS, TERMS = range(6)
+SPREAD_TERMS = TERMS + 2 * MOST_TERMS
+FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for three lists of parents
+OWN_TALLY = FAMILIES + 3 * 32
+
+# `work`: single numbers, short vectors, two square matrices, and then lines of one number a row.
+UNEXPLAINED, DEVIATION, SQUASH, CONCENTRATION, RIDGE, COEFFICIENTS = range(6)
+SPREAD_COEFFICIENTS, STEP, STEPS, PRECISIONS, NOISE, SHARES = (
+    COEFFICIENTS + MOST_COEFFICIENTS * place for place in range(1, 7)
+)
+EQUATIONS = SHARES + 1024
+PRODUCTS = EQUATIONS + (MOST_COEFFICIENTS + 1) ** 2
+LINES = PRODUCTS + (MOST_COEFFICIENTS + 1) ** 2
+SPARE: int = 0
+RESIDUALS = 7
+CHANCES = RESIDUALS + MOST_CLASSES
+DESIGN = CHANCES + MOST_CLASSES
+
+
+@inline
+def member(parents: Parents, position: int) -> int:
+    """A parent's number, as the one type of integer that the routines are compiled for."""
+    return np.int64(parents[position])  # type: ignore[return-value]
+
+
+@inline
+def whole(packed: PackedScore, node: int, column: int) -> int:
+    """One of a node's whole numbers."""
+    return packed.ints[np.uint64(packed.ints[WHOLES] + WHOLE_COLUMNS * node + column)]
+
+
+@inline
+def real(packed: PackedScore, node: int, column: int) -> float:
+    """One of a node's real numbers."""
+    return packed.reals[np.uint64(packed.ints[REALS] + REAL_COLUMNS * node + column)]
+
+
+@view
+def own_tally(packed: PackedScore) -> Ints:
+    """The part of `tally` that counting leaves alone."""
+    return packed.tally[len(packed.tally) - OWN_TALLY :]
+
+
+@view
+def feature(packed: PackedScore, number: int) -> Floats:
+    """A feature's value in every row."""
+    start = packed.ints[FEATURES] + number * packed.ints[LENGTH]
+    return packed.reals[start : start + packed.ints[LENGTH]]
+
+
+@view
+def weights_of(packed: PackedScore, node: int) -> Floats:
+    """Each row's weight in the families of `node`."""
+    start = packed.ints[WEIGHTS] + whole(packed, node, GROUP) * packed.ints[LENGTH]
+    return packed.reals[start : start + packed.ints[LENGTH]]
+
+
+@view
+def line(packed: PackedScore, number: int) -> Floats:
+    """Scratch space for one number a row."""
+    start = LINES + number * packed.ints[LENGTH]
+    return packed.work[start : start + packed.ints[LENGTH]]
+
+
+def block_cost(n: float, parameters: int) -> float:
+    """What the parameters of one edge cost together, under a g-prior with g = n / parameters.
+
+    One costs (log n) / 2, as in BIC. Many cost less each, since they share one effect's size.
+    """
+    g = max(n, 2.0) / parameters
+    return parameters / 2 * math.log1p(g) * (1 + g) / g + EDGE_COST
+
+
+def crowding_cost(n: float, before: int, added: int, width: int) -> float:
+    """A further cost of `added` terms for `width` responses, where rows are few.
+
+    Chance then gains more than a chi-squared statistic would. The cost depends only on how many
+    features there are in all, so it treats equivalent DAGs alike.
+    """
+    used = before + (added + width) / 2 + 1
+    return 4 * added * width * used / (n - used) if n - before - added - width > 1 else math.inf
+
+
+edge_cost, crowding = inline(block_cost), inline(crowding_cost)

@@ -1,0 +1,1 @@
+"""Kernels that fit one family in one form."""

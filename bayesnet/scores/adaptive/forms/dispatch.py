@@ -1,0 +1,50 @@
+"""The one entry to all forms. It is called by address, and so is compiled only once."""
+
+import math
+
+from bayesnet._jit.addresses import FLOAT, FLOATS, INT, INTS, PARENTS, Convention, tuple_of
+from bayesnet._jit.compiling import inline, kernel
+from bayesnet._jit.references import reference, referent
+from bayesnet._utils.arrays import Parents
+from bayesnet.scores.adaptive import fields as f
+from bayesnet.scores.adaptive.fields import own_tally, whole
+from bayesnet.scores.adaptive.forms.logit import logit_fit
+from bayesnet.scores.adaptive.forms.regression import regression_fit
+from bayesnet.scores.adaptive.forms.table import table_fit
+from bayesnet.scores.engine.packing import PackedScore
+
+
+def fit_chosen_form(arrays: PackedScore, node: int, parents: Parents, count: int) -> float:
+    """A family's weight in the form that FORM names, or -inf if that form does not apply."""
+    packed = reference(arrays)
+    form, classes = own_tally(packed)[f.FORM], whole(packed, node, f.CLASSES)
+    if form <= f.ON_GIVEN:
+        new = form == f.ON_LEAD or _has_two_scales(packed, node)
+        for position in range(count):
+            new = new or _has_two_scales(packed, f.member(parents, position))
+        return regression_fit(packed, node, parents, count) if new and not classes else -math.inf
+    if form == f.TABLE:
+        return table_fit(packed, node, parents, count)
+    if form == f.CUMULATIVE:
+        applies = classes == 2 or (classes > 0 and whole(packed, node, f.ORDERED) > 0)
+    else:
+        applies = 2 < classes <= f.MOST_CLASSES
+    return logit_fit(packed, node, parents, count) if applies else -math.inf
+
+
+@inline
+def _has_two_scales(packed: PackedScore, node: int) -> bool:
+    return whole(packed, node, f.GIVEN) != whole(packed, node, f.FIRST)
+
+
+_PACKED = tuple_of(PackedScore, INTS, FLOATS, INTS, FLOATS, INTS)
+FITTING = Convention(FLOAT, _PACKED, INT, PARENTS, INT, resolve=lambda _: fit_chosen_form)
+_call = FITTING.call
+
+
+@kernel
+def fit_form(packed: PackedScore, node: int, parents: Parents, count: int, form: int) -> float:
+    """Fit one form, and leave its terms and coefficients in the scratch arrays."""
+    own = own_tally(reference(packed))
+    own[f.FORM] = form
+    return _call(own[f.ADDRESS], referent(reference(packed)), node, parents, count)
