@@ -145,7 +145,7 @@ def saved(tmp_path_factory):
         ({"data": table().iloc[1:]}, "other data"),
         ({"data": table().iloc[:, ::-1]}, "other data"),
         ({"score": "bic"}, 'score="adaptive", not bic'),
-        ({"score": bn.Adaptive(linear=True)}, "linear=False, not True"),
+        ({"score": bn.Adaptive(linear=True)}, "without `linear`"),
         ({"prior": "uniform"}, 'prior="fair"'),
         ({"max_parents": 2}, "max_parents=4, not 2"),
         ({"knowledge": bn.Knowledge(forbidden=[("age", "bmi")])}, "knowledge"),
