@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnet._utils.name_lists import listing
-from bayesnet._utils.option_names import option
 from bayesnet._utils.validation import check_number
 from bayesnet.diagnostics.findings import Sections, as_html, as_text
 from bayesnet.diagnostics.verdict_text import advice, describe_problem, headline
@@ -140,13 +138,8 @@ def _notes(found: Assessment, sample: Sample) -> tuple[str, ...]:
     imputations = len(sample.timeline.segments)
     errors = np.nan_to_num(found.imputation_error)
     if imputations > 1:
-        note = (
+        notes.append(
             f"Mixing was judged within each of {imputations} imputations. Having only so many adds "
-            f"a standard error of up to {errors.max(initial=0):.3f}"
+            f"a standard error of up to {errors.max(initial=0):.3f}."
         )
-        worst = np.argsort(-errors)[: np.count_nonzero(errors >= found.precision)]
-        if len(worst):
-            edges = (found.label(edge, sample.names) for edge in worst)
-            note += f", most to {listing(edges, 3)}. Raise {option('imputations')} to lower it"
-        notes.append(f"{note}.")
     return tuple(notes)

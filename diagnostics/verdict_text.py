@@ -51,7 +51,11 @@ def describe_problem(name: str, found: Assessment, names: Sequence[str]) -> str:
 
 def advice(found: Assessment, settings: Mapping[str, Any]) -> tuple[str, ...]:
     """What to try, the most promising first."""
-    problems, steps = set(found.problems), []
+    problems, steps = set(found.problems) - {"imputations"}, []
+    if "imputations" in found.problems:
+        steps.append(_more_imputations(found, settings))
+        if not problems:
+            return tuple(steps)
     if "one_chain" in problems:
         steps.append("Run several chains, such as the default of 4.")
     if "few_draws" in problems or found.precision**2 * found.chains * found.draws < 0.25:
@@ -76,6 +80,19 @@ def advice(found: Assessment, settings: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(steps)
 
 
+def _more_imputations(found: Assessment, settings: Mapping[str, Any]) -> str:
+    if settings.get("imputations"):
+        return f"Leave {option('imputations')} out, so that the run adds as many as it needs."
+    if "order" in settings:
+        return f"Raise {option('imputations')}."
+    reached = f"Or accept {option('precision', round(found.max_error + 0.001, 3))}."
+    if settings.get("stop_reason") == "unverifiable" and found.mixed:
+        return f"The run has the most imputations that it can add. {reached.replace('Or a', 'A')}"
+    if found.independent:
+        return f"Sample again with a higher {option('time_limit')}. {reached}"
+    return f"{_go_on(settings)} {reached}"
+
+
 def _go_on(settings: Mapping[str, Any]) -> str:
     resume = for_caller(
         "pass this result as `resume`", "give --resume a run that was saved with -o"
@@ -92,7 +109,7 @@ def _go_on(settings: Mapping[str, Any]) -> str:
 
 def _edge_problem(name: str, found: Assessment, names: Sequence[str]) -> str:
     failing = np.flatnonzero(found.edge_problems[name])
-    failing = failing[np.argsort(-found.error[failing], kind="stable")]
+    failing = failing[np.argsort(-found.total_error[failing], kind="stable")]
     count = "1 edge" if len(failing) == 1 else f"{len(failing)} edges"
     claim, figure = {
         "stuck": (f"Chains are stuck, some with and some without {count}", "{probability:.2f}"),
@@ -108,8 +125,12 @@ def _edge_problem(name: str, found: Assessment, names: Sequence[str]) -> str:
             f"The standard error is above the precision of {found.precision:g} for {count}",
             "{probability:.2f} +/- {error:.3f}",
         ),
+        "imputations": (
+            f"There are too few imputations for a precision of {found.precision:g} on {count}",
+            "{probability:.2f} +/- {total_error:.3f}",
+        ),
     }[name]
-    fields = ("probability", "lowest", "highest", "rhat", "ess", "error")
+    fields = ("probability", "lowest", "highest", "rhat", "ess", "error", "total_error")
     named = [
         f"{found.label(edge, names)} "
         f"({figure.format(**{field: getattr(found, field)[edge] for field in fields})})"

@@ -19,13 +19,16 @@ from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.schema import Result
 from bayesnet.posterior.settings import Settings
 from bayesnet.posterior.storage import check_replaceable
+from bayesnet.queries.kept_data import KEPT, packed_data, with_data
+from bayesnet.queries.run_data import opened
 from bayesnet.samplers.options import SamplerOptions
-from bayesnet.samplers.problem import build_problem
+from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.registry import method_class
 from bayesnet.samplers.run.confirmation import Confirmation
 from bayesnet.samplers.run.driver import Run
+from bayesnet.samplers.run.pooling import add_copies, wants_copies
 from bayesnet.samplers.run.progress import Progress
-from bayesnet.samplers.run.recording import record, save_run
+from bayesnet.samplers.run.recording import FINISHED, record, save_run
 from bayesnet.samplers.run.resuming import (
     continue_from,
     data_as_saved,
@@ -60,7 +63,7 @@ def sample(
     interventions: Any = None,
     weights: Any = None,
     missing: str = "impute",
-    imputations: int = 10,
+    imputations: int | None = None,
     transform: bool | None = None,
     replicas: int | None = None,
     candidates: int | None = None,
@@ -69,6 +72,7 @@ def sample(
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: float = 60,
     resume: Any = None,
+    keep_data: bool = False,
 ) -> Result:
     """Sample the posterior over DAGs until the chains converge or time runs out.
 
@@ -114,8 +118,9 @@ def sample(
     weights : column name or array, optional
         How many observations each row stands for.
     missing : "impute", "drop" or "error"
-    imputations : int
-        How many completed data sets to average over. `draws` is rounded up to a multiple.
+    imputations : int, optional
+        How many completed data sets to average over. By default 10, and then as many more as
+        `precision` needs. `draws` is rounded up to a multiple, and to 4 for each that is added.
     transform : bool, optional
         Transform skewed columns where that fits better, for a score that takes them as they are.
     replicas : int, optional
@@ -132,6 +137,8 @@ def sample(
     resume : result or path, optional
         Continue this run. Data and options must be the same, except those that say when to stop.
         The score, the prior, the parent limit and the columns' types and transforms are the run's.
+    keep_data : bool
+        Store every column of the table in the result, so that queries need not be given it again.
 
     Returns
     -------
@@ -164,6 +171,7 @@ def sample(
     )
     check_number("checkpoint_every", checkpoint_every, 0)
     check_flag("progress", progress)
+    check_flag("keep_data", keep_data)
     check_flag("transform", False if transform is None else transform)
     if executor is not None and not hasattr(executor, "submit"):
         raise OptionError("executor", f"must be a concurrent.futures.Executor, not {executor!r}.")
@@ -186,6 +194,8 @@ def sample(
     _, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)  # the first imputes
     with threads(cores) as mapper, announce_compilation(say) as compilation:
         clock = Supervisor(time_limit, compilation)
+        keeping = keep_data or (earlier is not None and KEPT in earlier)
+        kept = packed_data(opened(data), interventions, weights) if keeping else None
         if earlier is not None:
             data, model = data_as_saved(earlier, data, reading), model_as_saved(earlier, model)
         problem = build_problem(
@@ -210,9 +220,11 @@ def sample(
                 run.start(chain_seed, lambda: clock.reason_to_stop() is not None)
             if earlier is None or continue_from(earlier, run, settings, chain_seed):
                 check = Confirmation(run, witness_seed, mapper, clock.reason_to_stop)
-                result = _sample(run, settings, check, clock, bar, checkpoint, checkpoint_every)
+                result = _sample(
+                    run, problem, settings, check, clock, bar, checkpoint, checkpoint_every, kept
+                )
             else:
-                result = earlier
+                result = earlier if kept is None else with_data(earlier, kept)
                 if checkpoint is not None:
                     save_run(result, checkpoint, last=True)
     Sample.of(result, mags=True)  # warns if the run has not converged or a limit binds
@@ -221,12 +233,14 @@ def sample(
 
 def _sample(
     run: Run,
+    problem: Problem,
     settings: Settings,
     check: Confirmation,
     clock: Supervisor,
     bar: Progress,
     path: Any,
     every: float,
+    kept: Any,
 ) -> Result:
     """Run to the end, saving to `path` on the way."""
     reason = "checkpoint"
@@ -241,9 +255,17 @@ def _sample(
             if clock.interrupts != 1 or run.window.empty:
                 raise
             reason = "interrupted"
-        run, reason = check.settle(reason)
-        outcome: Settings = {"stop_reason": reason, "seconds": clock.seconds}
+        if run.pool is None:
+            run, reason = check.settle(reason)
+        doubts = ["Time ran out before the imputations were finished."] * problem.cut_short
+        if reason in FINISHED and run.assessment and wants_copies(run):
+            doubts = doubts or check.doubts(run.assessment, True)
+            if not doubts:
+                reason = add_copies(run, problem, clock.reason_to_pause, bar.update)
+        outcome: Settings = {"stop_reason": reason, "seconds": clock.seconds, "doubts": doubts}
         result = record(run, settings | outcome, check.doubts)
+        if kept is not None:
+            result = with_data(result, kept)
         if path is not None:
             save_run(result, path, last=reason != "checkpoint")
         if reason == "checkpoint":

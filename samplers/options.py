@@ -12,7 +12,7 @@ from bayesnet.samplers.registry import method_class, method_names
 
 _MOST_CHAINS = 256
 _MOST_REPLICAS = 64
-_MOST_IMPUTATIONS = 1000
+FIRST_IMPUTATIONS, MOST_IMPUTATIONS = 10, 1000
 _MOST_FAMILIES = 200_000_000  # chains * draws * variables; each takes 2 bytes a parent slot
 _OF_SOME_METHODS = ("order_prior", "replicas", "candidates", "moves", "start")
 
@@ -27,7 +27,7 @@ class SamplerOptions:
     precision: float
     sweeps: int | None = None
     time_limit: float | None = None
-    imputations: int = 10
+    imputations: int | None = None
     confounders: bool | float = False
     order_prior: bool = False
     replicas: int | None = None
@@ -42,7 +42,8 @@ class SamplerOptions:
         check_flag("order_prior", self.order_prior)
         check_count("chains", self.chains, 1, _MOST_CHAINS)
         check_count("draws", self.draws, 1)
-        check_count("imputations", self.imputations, 2, _MOST_IMPUTATIONS)
+        if self.imputations is not None:
+            check_count("imputations", self.imputations, 2, MOST_IMPUTATIONS)
         check_number("precision", self.precision, 0, 0.5)
         for name, most in {"sweeps": 2**60, "replicas": _MOST_REPLICAS}.items():
             if getattr(self, name) is not None:

@@ -1,15 +1,17 @@
 """From a user's arguments to the posteriors that samplers and exact methods work on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
+from bayesnet.samplers.options import FIRST_IMPUTATIONS
 from bayesnet.scores.base import Score
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets
-from bayesnet.search.imputation.imputer import Stop, impute, never
+from bayesnet.search.imputation.imputer import Imputer, Stop, impute, never
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,18 @@ class Problem:
     score: Score
     knowledge: Knowledge
     targets: tuple[Target, ...]
+    seed: int | None = 0
+    cut_short: bool = False  # whether time ran out while imputing
+
+    def further_target(self, number: int, stop: Stop) -> Target:
+        """The posterior of one more imputation."""
+        first, fitted = self.targets[0], self.score.fit(self._imputer.copy(number, stop))
+        masks = self.knowledge.masks(self.dataset.names)
+        return build_targets([fitted], masks, first.prior, first.max_parents)[0]
+
+    @cached_property
+    def _imputer(self) -> Imputer:
+        return Imputer(self.dataset, self.score, self.seed)
 
     def describe(self) -> dict[str, Any]:
         """The part of a result's settings that says what was sampled."""
@@ -40,17 +54,18 @@ def build_problem(
     prior: Any = None,
     max_parents: int | None = None,
     knowledge: Any = None,
-    imputations: int = 10,
+    imputations: int | None = None,
     seed: int | None = 0,
     stop: Stop = never,
     **reading: Any,
 ) -> Problem:
     """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing."""
-    check_count("imputations", imputations, 1)
+    count = FIRST_IMPUTATIONS if imputations is None else check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
     dataset, score = load_data(data, score, **reading)
     knowledge = knowledge.for_columns(dataset.names)
     masks = knowledge.masks(dataset.names)
-    copies = impute(dataset, score, imputations, seed, stop)
+    copies = impute(dataset, score, count, seed, stop)
+    cut_short = dataset.incomplete and stop()
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
-    return Problem(dataset, score, knowledge, targets)
+    return Problem(dataset, score, knowledge, targets, seed, cut_short)

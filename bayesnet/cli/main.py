@@ -14,7 +14,10 @@ from bayesnet._utils.option_names import flag, spelled_as
 from bayesnet._utils.terminal import safe_on_terminal, visible
 from bayesnet.cli.statuses import BAD_INPUT, BROKEN_PIPE, INTERRUPTED
 
-_COMMANDS = ("sample", "check", "sensitivity", "pag", "compare", "report", "scores", "simulate")
+_COMMANDS = (
+    *("sample", "check", "sensitivity", "effect", "adjust", "predict", "generate"),
+    *("pag", "compare", "report", "scores", "simulate"),
+)
 
 
 def program() -> int:

@@ -37,7 +37,7 @@ class Settings(TypedDict, total=False):
     method: str
     chains: int
     draws: int
-    imputations: int
+    imputations: int | None  # None for as many as the precision needs
     replicas: int | None
     candidates: int | None
     moves: list[str] | None

@@ -1,4 +1,4 @@
-"""A result holds no data. This reads the user's data again, exactly as the run read them."""
+"""Reading a run's data again, exactly as it read them. A result holds them only if asked."""
 
 import os
 from dataclasses import replace
@@ -15,6 +15,7 @@ from bayesnet.data.readers.read import read_data
 from bayesnet.data.transforms.maps import transformed_values
 from bayesnet.data.variables import described_variables
 from bayesnet.posterior.schema import Result, names_of, settings_of, stat_of
+from bayesnet.queries.kept_data import kept_data
 
 
 def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> Dataset:
@@ -29,6 +30,8 @@ def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> D
     stored = settings["data"]
     if stored["n"] is None:
         raise ValueError("The run was made from a table of scores, so it has no data to work from.")
+    if data is None:
+        data, interventions, weights = kept_data(idata)
     if stored["weighted"] and weights is None:
         raise ValueError(f"The run was made with weights. Pass the same {option('weights')} again.")
     if settings["intervention_targets"] and interventions is None:

@@ -175,6 +175,10 @@ class FittedScore:
         """How each parent acts, given the others; empty if the score cannot tell."""
         return []
 
+    def omitted_constant(self) -> float:
+        """What to add to any graph's score for a log density of the values that were fitted."""
+        return 0.0
+
     def check_constraints(self, forbidden: Flags, required: Flags, max_parents: int) -> None:
         """Refuse constraints that leave some node without a family to start from."""
         for node in np.flatnonzero(required.any(axis=0)):

@@ -29,7 +29,7 @@ from bayesnet.diagnostics.verdict import Verdict, check
 from bayesnet.posterior.draws import Sample, verdict_shown
 from bayesnet.posterior.features.api import edge_table, markov_blanket_probabilities
 from bayesnet.posterior.features.directions import DIRECTION
-from bayesnet.posterior.schema import Result, log_score_of, names_of, settings_of
+from bayesnet.posterior.schema import Result, header_of, log_score_of, names_of, settings_of
 
 _LOWEST = 0.05
 _LIKELY, _POSSIBLE = 0.5, 0.1  # members of a blanket
@@ -209,6 +209,7 @@ def _description(idata: Result) -> dict[str, Any]:
     return {
         "names": names,
         "settings": settings,
+        "imputations": header_of(idata)["imputations"],
         "chains": chains,
         "draws": draws,
         "sampled_by": idata["posterior"].attrs["inference_library_version"],

@@ -11,13 +11,16 @@ import numpy as np
 from bayesnet._utils.arrays import Floats
 from bayesnet._utils.parallel import Mapper, threads
 from bayesnet._utils.validation import check_count, check_flag
+from bayesnet.data.transforms.maps import invert_transform, log_slope
 from bayesnet.samplers.exact.fixed_order import FixedOrder
 from bayesnet.samplers.exact.prior import prior_only
 from bayesnet.samplers.exact.sums import DagSums, OrderSums, all_weights, check_size, sum_dags
 from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.run.relations import likely_relations
 from bayesnet.samplers.shared.subset_tables import subset_sums
+from bayesnet.scores.base import FittedScore
 from bayesnet.scores.graph_prior import graph_log_prior
+from bayesnet.scores.row_groups import row_groups
 from bayesnet.scores.target import Target
 
 if TYPE_CHECKING:
@@ -50,7 +53,7 @@ def exact_edge_probabilities(
         Sum only over the DAGs whose edges all point forwards in this order.
     seed : int, optional
         Used only to impute missing values, which it does as in `sample`. The result is then the
-        mean over the imputations.
+        mean over the `imputations`, by default 10, and its coordinate ``mcse`` is their error.
     cores : int, optional
         The number of threads.
     **options
@@ -137,8 +140,9 @@ def log_marginal_likelihood(
     """The log of the mean of exp(score) over DAGs from the prior, in nats.
 
     The prior is normalised over the DAGs that the parent limit, the knowledge and `order` allow,
-    so a difference between two of these is a log Bayes factor. Under BGe and BDeu this is the
-    log probability of the data as the score sees them: after any transform and standardising.
+    so a difference between two of these is a log Bayes factor. It is in the data's own
+    units, whatever was standardised or transformed, so scores that take the same columns as
+    categories can be compared. BIC and its relatives give their approximation of it.
     With missing values it is the mean over the completed data sets.
 
     The parameters and limits are those of `exact_edge_probabilities`.
@@ -157,7 +161,7 @@ def log_marginal_likelihood(
         return summed.log_total + offset
 
     with threads(cores) as mapper:
-        totals = [log_total(target) for target in problem.targets]
+        totals = [log_total(x) + _to_data_units(x.fitted) for x in problem.targets]
         first = problem.targets[0]
         idle = np.flatnonzero(first.fitted.idle).tolist()
         stand_ins = sum(first.subset_weights(node, [])[0] - first.size_terms[0] for node in idle)
@@ -197,6 +201,7 @@ def sample_given_order(
     --------
     >>> bn.path_probabilities(bn.sample_given_order(data, list(data.columns), seed=1))
     """
+    from bayesnet.posterior.mixing.stopping_rule import assess
     from bayesnet.posterior.schema import build_result
 
     began = time.perf_counter()
@@ -226,7 +231,12 @@ def sample_given_order(
         "relations": likely_relations(problem.targets[0].fitted, parents),
         "seconds": time.perf_counter() - began,
     }
-    stats = {"imputation": ("draw", np.arange(draws) % count)} if count > 1 else None
+    stats = None
+    if count > 1:  # the imputations' error is held to the default precision of `sample`
+        labels, precision = np.arange(draws) % count, max(0.5 / (chains * draws) ** 0.5, 0.02)
+        found = assess(parents, log_score, precision=precision, imputation=labels, independent=True)
+        settings |= {"precision": precision, "converged": found.converged}
+        stats = {"imputation": ("draw", labels)}
     accepted = np.ones_like(log_score)
     log_prior = graph_log_prior(parents, target.size_terms, target.edge_terms)
     return build_result(
@@ -246,6 +256,22 @@ def _problem(
     if seed is not None:
         check_count("seed", seed, 0)
     return build_problem(data, score=score, prior=prior, max_parents=limit, seed=seed, **options)
+
+
+def _to_data_units(fitted: FittedScore) -> float:
+    """The score's omitted constant, and the log Jacobian of any transforms."""
+    total, dataset = fitted.omitted_constant(), fitted.dataset
+    if dataset is None or not dataset.transforms:
+        return total
+    groups, weights = row_groups(dataset)
+    weights = (
+        weights * (getattr(fitted.score, "effective_sample_size", None) or dataset.n) / dataset.n
+    )
+    for name, transform in dataset.transforms.items():
+        node = dataset.names.index(name)
+        values = invert_transform(transform, dataset.table[:, node])
+        total += float(weights[groups[node]] @ log_slope(transform, values))
+    return total
 
 
 def _once(order: Any) -> Any:
@@ -270,7 +296,12 @@ def _labelled(name: str, matrices: Iterable[Floats], problem: Problem) -> xr.Dat
         "max_parents": problem.targets[0].max_parents,
         "notes": " ".join(problem.dataset.notes),
     }
-    mean = sum(matrices) / len(problem.targets)
-    return xr.DataArray(
-        mean, {"source": labels, "target": labels}, ("source", "target"), name, attrs
-    )
+    dims, count = ("source", "target"), len(problem.targets)
+    total, squares = np.zeros((2, len(labels), len(labels)))
+    for matrix in matrices:
+        total, squares = total + matrix, squares + matrix**2
+    coords: dict[str, Any] = dict.fromkeys(dims, labels)
+    if count > 1:
+        variance = np.maximum(squares - total**2 / count, 0) / (count - 1)
+        coords["mcse"] = (dims, np.sqrt(variance / count))
+    return xr.DataArray(total / count, coords, dims, name, attrs)

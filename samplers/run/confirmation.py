@@ -61,9 +61,9 @@ class Confirmation:
         run = self._run
         if not self._summable or reason == "checkpoint" or run.window.empty:
             return run, reason
-        ended = reason in ("converged", "sweeps", _SLOW)
+        ended = reason in ("converged", "unverifiable", "sweeps", _SLOW)
         found = run.assessment if ended and run.assessment else run.judge(run.draws())
-        if not (found.converged or reason == _SLOW):
+        if not (found.mixed or reason == _SLOW):
             return run, reason
         try:
             exact = self._summed()
@@ -77,7 +77,8 @@ class Confirmation:
 
     def doubts(self, found: Assessment, finished: bool) -> list[str]:
         """Doubts about a run that is settled, and whose draws passed as `found`."""
-        if found.independent or (self._tempered and not self._summable):
+        pooled = self._run.pool is not None  # copies are added only after this check
+        if found.independent or pooled or (self._tempered and not self._summable):
             return []
         if self._exact is not None:
             theirs = np.zeros((2, len(MARKS), *self._exact.shape))
@@ -86,7 +87,7 @@ class Confirmation:
         if self._summable or not finished:
             return [_UNCHECKED]
         witnessed = self._witness()
-        if not (witnessed and witnessed.converged):
+        if not (witnessed and witnessed.mixed):
             return [
                 "The chains agree, but without tempering they can all miss a mode, and the "
                 "tempered run that checks them was stopped. Resume with a higher time limit."
@@ -118,7 +119,7 @@ class Confirmation:
         witness = Run(methods, options, self._mapper, None)
         witness.start(self._seed, lambda: self._reason_to_stop() is not None)
         reason = witness.proceed(self._reason_to_stop, lambda _: None)
-        return witness.assessment if reason in ("converged", "exact") else None
+        return witness.assessment if reason in ("converged", "unverifiable", "exact") else None
 
     def _contradicts(self, found: Assessment) -> bool:
         ours, error = self._matrices(found)[:, MARKS.index("->")]

@@ -49,11 +49,20 @@ class Run:
         self.window = Window(self._lane_draws, self.rounds[0].draws)
         self.sweeps = 0
         self.assessment: Assessment | None = None  # of the last complete round
+        # Once copies have been added, these (lane, draw) stand in for the window's.
+        self.pool: AnyDraws | None = None
         self._first_graphs: list[Parents] = []
         self.resumable = True  # whether `arrays` can bring the run back
         self._mapper, self._executor = mapper, executor
         self._parcels = [Parcel(method) for method in methods]
         self._sweeps_per_step = 2000 / self._nodes / methods[0].target.fitted.costliness
+
+    @property
+    def copies(self) -> int:
+        """The number of completed data sets that have draws."""
+        if self.pool is None:
+            return len(self.methods)
+        return len(self.pool.log_score) // self.options.chains
 
     def start(self, seed: np.random.SeedSequence, stop: Callable[[], bool]) -> None:
         """Give every chain its first state and its own random stream."""
@@ -121,7 +130,9 @@ class Run:
 
     def draws(self) -> AnyDraws:
         """The draws to show, as (chain, draw)."""
-        return interleave(self.window.shown(), self.options.chains)
+        return interleave(
+            self.window.shown() if self.pool is None else self.pool, self.options.chains
+        )
 
     def judge(self, draws: AnyDraws) -> Assessment:
         """Apply the stopping rule to `draws`."""
@@ -150,6 +161,7 @@ class Run:
         return {
             "rounds": np.array(self.rounds, np.int64),
             "shape": np.array(draws.log_score.shape),
+            "copies": np.array([self.copies]),
             "position": np.array([self.window.count, self.sweeps]),
         } | {f"part{i}_{name}": x for i, part in enumerate(parts) for name, x in part.items()}
 
@@ -167,11 +179,14 @@ class Run:
         self.rounds = [Round(bool(x[0]), *x[1:]) for x in arrays["rounds"].tolist()]
         count, self.sweeps = arrays["position"].tolist()
         self.window.restore(separate(draws, len(self.methods)), count, self.rounds[0].draws)
+        if (copies := int(arrays["copies"][0])) > len(self.methods):
+            self.pool = separate(draws, copies)
 
     def append_last_round(self) -> None:
         """Count all so far as warm-up, and go on for the fixed number of sweeps."""
         last = planned_rounds(self._nodes, self._lane_draws, self.options.sweeps)[-1]
         self.rounds = [Round(True, self.rounds[0].thin, self.window.count), last]
+        self.pool = None
 
     def _finished(self) -> str | None:
         self.assessment = self.judge(self.draws())
@@ -181,7 +196,7 @@ class Run:
             return "sweeps"
         if self.assessment.converged:
             return "converged"
-        return "unverifiable" if self.assessment.settled else None
+        return "unverifiable" if self.assessment.settled or self.pool is not None else None
 
     def _next_round(self) -> None:
         ended, found = self.rounds[0], self.assessment
@@ -260,7 +275,7 @@ class Run:
         return trips.reshape(-1, self.options.chains).min(axis=0)
 
     def _imputation(self, draws: AnyDraws) -> Ints | None:
-        count = len(self.methods)
+        count = self.copies
         return np.arange(draws.log_score.shape[1]) % count if count > 1 else None
 
 

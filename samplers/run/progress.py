@@ -36,6 +36,8 @@ class Progress:
         total = run.sweeps + thin * (draws - run.window.count)
         total += sum(later.thin * later.draws for later in run.rounds[1:])
         text = f"{'Warming up' if warm_up else 'Sampling'}, {run.sweeps}/{total} sweeps"
+        if run.pool is not None:
+            text = f"Adding imputations, {run.copies} so far"
         if last := run.assessment:
             text += f", R-hat {last.max_rhat:.3f}, error {last.max_error:.3f}"
         if not self._bar.disable:

@@ -32,7 +32,7 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
     draws = run.draws()
     finished = settings["stop_reason"] in FINISHED
     assessment = run.assessment if finished and run.assessment else run.judge(draws)
-    doubts = _early_stop(run, drawn, finished)
+    doubts = _early_stop(run, drawn, finished) or list(settings.get("doubts", ()))
     if assessment.converged and not doubts:
         try:
             doubts = confirm(assessment, finished)
@@ -65,7 +65,7 @@ def _early_stop(run: Run, drawn: bool, finished: bool) -> list[str]:
     if run.rounds[0].warm_up or run.window.shows_warm_up:
         return ["The run stopped early, so some of its draws are from warm-up."]
     return ["The run stopped before it had made all its draws."] * (
-        run.independent and not finished
+        run.independent and not finished and run.pool is None
     )
 
 

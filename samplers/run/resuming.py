@@ -31,6 +31,7 @@ from bayesnet.posterior.settings import Settings
 from bayesnet.posterior.storage import load
 from bayesnet.queries.run_data import opened, run_dataset
 from bayesnet.samplers.method import AnyDraws
+from bayesnet.samplers.options import FIRST_IMPUTATIONS
 from bayesnet.samplers.run.driver import Run
 from bayesnet.samplers.run.recording import FINISHED
 from bayesnet.scores.priors import prior_from_description
@@ -97,7 +98,8 @@ def continue_from(
     before, arrays = settings_of(earlier), resume_arrays(earlier)
     _check_settings(before, settings)
     draws = _whole_draws(earlier, run, arrays.get("shape"))
-    last = type(draws)(*(x[:, -1] for x in draws._asdict().values()))
+    added = int(arrays["copies"][0]) - len(run.methods) if arrays else 0
+    last = type(draws)(*(x[:, -1 - added] for x in draws._asdict().values()))
     try:
         # This also tells apart functions of the same name.
         same_data = np.allclose(run.methods[-1].log_score(last), last.log_score, 1e-9, 1e-6)
@@ -166,6 +168,8 @@ def _check_settings(saved: Settings, settings: Settings) -> None:
     before, now = json.loads(json.dumps([before, settings], default=lambda value: value.tolist()))
     if before["data_digest"] != now["data_digest"]:
         raise ValueError("Cannot resume: the run was made from other data, or read them otherwise.")
+    for each in (before, now):  # a run that adds copies starts as one with ten does
+        each["imputations"] = each.get("imputations") or FIRST_IMPUTATIONS
     for name in now:
         if name not in _FREE and (before.get(name) or None) != (now[name] or None):
             raise ValueError(f"Cannot resume: {_difference(name, before.get(name), now[name])}.")

@@ -81,6 +81,16 @@ def last_draw(lanes: AnyDraws, lane: int, blank: AnyDraws) -> AnyDraws:
     return type(lanes)(**draw)
 
 
+def stacked(lanes: Sequence[AnyDraws]) -> AnyDraws:
+    """The lanes of several sets of (lane, draw), one after another."""
+    return _join(lanes, axis=0)
+
+
+def last_draws(lanes: AnyDraws, count: int) -> AnyDraws:
+    """The last `count` draws of each lane."""
+    return _rows(lanes, slice(-count, None))
+
+
 def _each(draws: AnyDraws, change: Callable[[Any], Any]) -> AnyDraws:
     return type(draws)(*map(change, draws._asdict().values()))
 

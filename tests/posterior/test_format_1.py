@@ -104,5 +104,5 @@ def test_an_imputed_run_continues_from_its_graphs_after_a_new_warm_up(monkeypatc
     result, data = saved("imputed")
     longer = bn.sample(data, resume=result, imputations=2, **OPTIONS)
     assert "on new imputations" in capsys.readouterr().err
-    assert bn.check(longer).converged
+    assert all("too few imputations" in problem for problem in bn.check(longer).problems)
     assert bn.settings_of(longer)["total_sweeps"] >= bn.settings_of(result)["total_sweeps"] + 400

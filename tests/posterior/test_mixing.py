@@ -165,7 +165,7 @@ def test_imputations_may_differ_and_both_errors_are_calibrated():
     for _ in range(150):
         dense, score, imputation, chance = imputed(rng)
         found = judge(dense, score=score, imputation=imputation)
-        assert found.converged
+        assert found.mixed
         within.append((found.probability[0] - chance.mean(), found.error[0]))
         overall.append((found.probability[0] - 0.5, found.imputation_error[0]))
     for pairs in (within, overall):
@@ -177,13 +177,13 @@ def test_a_chain_stuck_on_one_imputation_fails():
     dense, score, imputation, _ = imputed(np.random.default_rng(0))
     dense[:, :, 0, 1] = imputation % 2
     dense[0, imputation == 4, 0, 1] = True
-    assert not judge(dense, score=score, imputation=imputation).converged
+    assert not judge(dense, score=score, imputation=imputation).mixed
 
 
 def test_a_drift_common_to_all_imputations_fails():
     dense, score, imputation, _ = imputed(np.random.default_rng(0))
     score += np.linspace(0, 1, 1003)
-    assert judge(dense, score=score, imputation=imputation).problems == ("score",)
+    assert judge(dense, score=score, imputation=imputation).problems[0] == "score"
 
 
 def test_verdict_of_a_good_run():
@@ -225,7 +225,7 @@ def test_verdict_reports_imputations_and_the_parent_limit_apart():
     stats = {"imputation": ("draw", imputation)}
     result = result_of(dense, stats=stats, log_score=score, max_parents=1)
     verdict = bn.check(result)
-    assert verdict.converged
+    assert "too few imputations" in verdict.problems[0]
     assert "max_parents=1" in verdict.notes[0]
     assert "10 imputations" in verdict.notes[1]
     edge = verdict.edges.iloc[0]

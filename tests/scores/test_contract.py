@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from bayesnet import log_marginal_likelihood
 from bayesnet.scores.distributions import Normal, log_sum, uniforms
 from bayesnet.scores.gaussian.posterior import Regression
 from bayesnet.scores.posterior import Mixture
@@ -167,3 +168,21 @@ def test_a_mixture_draws_its_forms_by_their_weights():
 def test_a_function_has_no_parameters():
     with pytest.raises(ValueError, match="no parameters"):
         as_score(lambda name, parents: 0.0).fit(gaussian_frame()).posterior(0, [])
+
+
+def test_the_marginal_likelihood_is_in_the_units_of_the_data(score):
+    frame = FRAMES[score.columns]().iloc[:, :4]
+    found = log_marginal_likelihood(frame, score)
+    textbook = log_marginal_likelihood(frame, "mixed-bic")
+    assert found == pytest.approx(textbook, abs=0.15 * len(frame))
+    if score.columns != "categories":
+        scaled = log_marginal_likelihood(frame.assign(x3=1000 * frame["x3"]), score)
+        assert scaled - found == pytest.approx(-len(frame) * np.log(1000), abs=0.01)
+
+
+def test_the_marginal_likelihood_counts_the_jacobian_of_a_transform():
+    logs = gaussian_frame(size=2) / 20
+    expected = log_marginal_likelihood(logs, "bge") - logs.sum(axis=None)
+    assert log_marginal_likelihood(np.exp(logs), "bge", transform=True) == pytest.approx(
+        expected, abs=8
+    )

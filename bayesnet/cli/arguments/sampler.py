@@ -17,7 +17,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "time_limit": {"type": float, "metavar": "SECONDS", "help": "default: 600"},
     "imputations": {
         "type": int,
-        "help": "completed data sets, if values are missing (default: 10)",
+        "help": "completed data sets, if values are missing (default: as --precision needs)",
     },
     "replicas": {"type": int, "help": "temperatures in each chain of the order method"},
     "candidates": {"type": int, "help": "parents tabulated for each node by the order method"},

@@ -10,7 +10,7 @@ def add_saved_arguments(parser: ArgumentParser) -> None:
     """Add RUN.nc, FILE, and the options for reading it that a run does not store."""
     parser.add_argument("saved", metavar="RUN.nc", help="a run that was saved with -o")
     data = parser.add_argument_group("data")
-    data.add_argument("file", nargs="?", metavar="FILE", help="the data that it was made from")
+    data.add_argument("file", nargs="?", metavar="FILE", help="its data, unless it has kept them")
     data.add_argument("--example", action="store_true", help="use the bundled table as FILE")
     data.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     for option in ("--interventions", "--weights"):
@@ -23,4 +23,5 @@ def saved_options(args: Namespace) -> dict[str, Any]:
     from bayesnet.posterior.storage import load
 
     design = {"interventions": args.interventions, "weights": args.weights}
-    return {"idata": load(args.saved), "data": data_source(args), **design}
+    data = data_source(args) if args.file is not None or args.example else None
+    return {"idata": load(args.saved), "data": data, **design}

@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     output.add_argument(
         "--checkpoint-every", type=float, default=60.0, metavar="SECONDS", help="default: 60"
     )
+    output.add_argument("--keep-data", action="store_true", help="save the table with the run")
     output.add_argument("--resume", metavar="RUN.nc", help="continue a saved run on the same data")
     output.add_argument(
         "--format", choices=("table", "csv"), default="table", help="default: table"
@@ -81,13 +82,16 @@ def _sample(args: Namespace) -> tuple[Any, Any]:
     """The run, and its data."""
     from bayesnet.posterior.schema import names_of
     from bayesnet.posterior.storage import load
+    from bayesnet.queries.run_data import opened
     from bayesnet.samplers.api import sample
     from bayesnet.scores.registry import load_data
 
     reading = data_options(args)
     options = {name: reading.pop(name) for name in ("knowledge", "seed")} | sampler_options(args)
     data = data_source(args)
-    if args.resume is None:
+    if args.resume is None and args.keep_data:
+        names = tuple(map(str, getattr(opened(data), "columns", ())))
+    elif args.resume is None:
         data, score = load_data(data, **reading)
         names, reading = data.names, {"score": score}
     else:  # `sample` reads the data as the saved run did
@@ -99,6 +103,7 @@ def _sample(args: Namespace) -> tuple[Any, Any]:
     if args.resume is not None and args.output is None:
         print(f"{args.resume} stays as it is. Add -o to save the continued run.", file=sys.stderr)
     saving = {"checkpoint": args.output, "checkpoint_every": args.checkpoint_every}
+    saving["keep_data"] = args.keep_data
     return sample(data, resume=args.resume, **reading, **options, **saving), data
 
 

@@ -63,13 +63,25 @@ class Assessment:
             "rhat": apart & ~stuck,
             "ess": judged & ~apart & (self.ess < MIN_ESS),
             "error": (self.error >= self.precision) & (not self.independent),
+            "imputations": self._short_of_imputations,
         }
+
+    @property
+    def total_error(self) -> Floats:
+        """Of each edge, from the draws and from having only so many imputations."""
+        return np.hypot(self.error, np.nan_to_num(self.imputation_error))
+
+    @property
+    def _short_of_imputations(self) -> Flags:
+        if self.independent:
+            return self.imputation_error >= self.precision
+        return (self.total_error >= self.precision) & (self.error < self.precision)
 
     @cached_property
     def problems(self) -> tuple[str, ...]:
         """The names of the tests that failed."""
         if self.independent:
-            return ()
+            return ("imputations",) * bool(self._short_of_imputations.any())
         trips = self.round_trips
         failed = {
             "few_draws": self.chains * self.draws < MIN_DRAWS or np.isnan(self.score_ess),
@@ -93,9 +105,15 @@ class Assessment:
         return not self.problems
 
     @property
+    def mixed(self) -> bool:
+        """Whether every test passed that more imputations would not mend."""
+        return set(self.problems) <= {"imputations"}
+
+    @property
     def settled(self) -> bool:
         """Whether to stop: the run has converged, or more sweeps between draws would not help."""
-        return "few_draws" in self.problems or set(self.problems) <= {"one_chain", "frozen"}
+        lasting = {"one_chain", "frozen", "imputations"}
+        return "few_draws" in self.problems or set(self.problems) <= lasting
 
     @property
     def max_rhat(self) -> float:
@@ -108,7 +126,7 @@ class Assessment:
     @property
     def max_error(self) -> float:
         """The largest standard error of an edge."""
-        return float(self.error.max(initial=0.0))
+        return float(self.total_error.max(initial=0.0))
 
 
 def assess(
@@ -139,7 +157,7 @@ def assess(
     times : int array (draw), optional
         The order in which the draws were made, if it may not be that of the arrays.
     independent : bool
-        The draws are exact. They are measured but cannot fail.
+        The draws are exact. They are measured, but can fail only for want of imputations.
     """
     chains, draws = log_score.shape
     timeline = Timeline.of(chains, draws, imputation, times)

@@ -25,6 +25,7 @@ class Form:
     slopes: Floats  # [node]
     origin: Origin | None = None  # for BGe
     singularity_lambda: float = 0.0
+    omitted: Floats | float = 0.0  # [node]: what the score leaves out of a log density
 
     @property
     def bayes(self) -> bool:
@@ -59,6 +60,9 @@ class GaussianFit(FittedScore):
         block = self.moments.block(self.moments.groups[node], np.array([*parents, node]))
         found = partial_correlations(block).tolist()
         return [Relation(abs(x), math.copysign(1, x), "linear") for x in found]
+
+    def omitted_constant(self) -> float:
+        return float(np.sum(self.form.omitted * ~self.idle))
 
     def penalized(self, rates: Floats) -> "GaussianFit":
         """The same score, less `rates[node]` for each parent."""

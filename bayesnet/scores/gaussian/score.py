@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from bayesnet.scores.gaussian.kernels import SHAKY
 from bayesnet.scores.gaussian.moments import Moments, check_variation, moments_of
 from bayesnet.scores.gaussian.posterior import Origin
 from bayesnet.scores.gaussian.zhang_shen import estimate_m0, zhang_shen_lambda
+
+_NORMAL_CONSTANT = (math.log(2 * math.pi) + 1) / 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,8 @@ class GaussianScore(Score):
 class PenalizedScore(GaussianScore):
     """-(n / 2) log(residual variance), less a penalty on the number of parents."""
 
+    omits_constant: ClassVar[bool] = False  # that of the normal density
+
     singularity_lambda: float = 0.0
 
     def __post_init__(self) -> None:
@@ -74,7 +78,8 @@ class PenalizedScore(GaussianScore):
         saturated = (n > 0) & (sizes > np.maximum(n - 2, 0))
         constants = np.where(saturated, -math.inf, -n * np.log(moments.scales)[:, None])
         constants -= self._penalties(n, sizes)
-        form = Form(constants, counts / 2, singularity_lambda=self.singularity_lambda)
+        omitted = -counts * _NORMAL_CONSTANT * self.omits_constant
+        form = Form(constants, counts / 2, None, self.singularity_lambda, omitted)
         check_variation(dataset, moments)
         rows = min(counts[counts > 0].min(initial=math.inf), distinct_rows(dataset))
         return fit_form(self, dataset.names, moments, form, supported_regressors(rows, len(counts)))
@@ -131,7 +136,7 @@ class BIC(PenalizedScore):
 
     def _penalties(self, counts: Floats, sizes: Floats) -> Floats:
         per_parent = self.penalty_discount / 2 * np.log(np.maximum(counts, 1))
-        return counts / 2 * (math.log(2 * math.pi) + 1) + per_parent * sizes
+        return counts * _NORMAL_CONSTANT + per_parent * sizes
 
 
 @dataclass(frozen=True)
@@ -150,6 +155,7 @@ class PoissonPrior(PenalizedScore):
 
     name = "poisson"
     default_prior = "uniform"
+    omits_constant = True
 
     poisson_lambda: float = 1.0
 
@@ -182,6 +188,7 @@ class ZhangShen(PenalizedScore):
 
     name = "zhang-shen"
     default_prior = "uniform"
+    omits_constant = True
 
     risk_bound: float = 0.1
     m0: int | None = None
@@ -257,7 +264,8 @@ class BGe(GaussianScore):
             + (degrees + sizes) / 2 * math.log(t)
         )[moments.groups] - (degrees + n)[moments.groups] * np.log(moments.scales)[:, None]
         slopes = (excess + 1 + moments.counts[moments.groups]) / 2
-        form = Form(constants, slopes, self._origin(plain, moments.scales))
+        jacobian = -plain.counts[plain.groups] * np.log(plain.scales) * self.standardize
+        form = Form(constants, slopes, self._origin(plain, moments.scales), omitted=jacobian)
         return fit_form(self, dataset.names, moments, form, max(min(size - 1, MOST_SUPPORTED), 1))
 
     def _origin(self, plain: Moments, scales: Floats) -> Origin:

@@ -64,7 +64,7 @@ def test_edges_and_marginal_likelihood_equal_enumeration(case):
         np.testing.assert_allclose(edges, posterior.edges(), rtol=0, atol=1e-10)
         expected = posterior.log_total - enumerate_posterior(log_prior, **enumerated).log_total
         found = bn.log_marginal_likelihood(data, **options, **asked)
-        assert found == pytest.approx(expected, rel=0, abs=1e-10)
+        assert found == pytest.approx(expected + target.fitted.omitted_constant(), rel=0, abs=1e-10)
     blankets = bn.exact_markov_blanket_probabilities(data, **options, **asked)
     np.testing.assert_allclose(blankets, posterior.blankets(), rtol=0, atol=1e-10)
     assert edges.dims == blankets.dims == ("source", "target")
