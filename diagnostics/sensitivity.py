@@ -152,7 +152,7 @@ def _variations(dataset: Dataset, settings: Settings) -> Iterator[tuple[str, lis
         yield "denser_prior", [{"prior": EdgePenalty(usual / 2)}]
     if settings["score"]["name"] == "adaptive":
         yield "simpler_score", [_simpler(dataset)]
-    elif dataset.values is not None and "adaptive" in SCORES:
+    elif dataset.values is not None:
         yield "flexible_score", [{"score": "adaptive"}]
     if dataset.n < 2 * _FEWEST_ROWS:
         return

@@ -184,7 +184,7 @@ def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
 def _name_point(ax: Axes, text: str, x: float, y: float) -> None:
     offset, side = ((5, 0), "left") if x < 0.5 else ((-5, 0), "right")
     style: dict[str, Any] = {"ha": side, "va": "center", "size": 7, "parse_math": False}
-    ax.annotate(text, (x, y), offset, textcoords="offset points", **style)
+    ax.annotate(text, (x, y), offset, textcoords="offset points", in_layout=False, **style)
 
 
 def _matrix(idata: Result, feature: str, nodes: Any) -> tuple[xr.DataArray, bool]:

@@ -13,7 +13,6 @@ from markupsafe import Markup
 
 from bayesnet import __version__
 from bayesnet._utils import templates
-from bayesnet._utils.option_names import for_caller
 from bayesnet._utils.safe_files import check_writable, replacing
 from bayesnet.diagnostics.attachments import MODEL_CHECK, attachment, model_of, stored_sensitivity
 from bayesnet.diagnostics.comparison.api import Comparison, stored_comparison
@@ -185,10 +184,6 @@ def _checks(
         "model_check": model_check,
         "sensitivity": sensitivity,
         "variations": [name.replace("_", " ") for name in variations[1:-1]],
-        "how_to_check": for_caller(
-            "Pass model_check=bayesnet.check_model(idata, data) to the report.",
-            "Run bayesnet check RUN.nc FILE -o RUN.nc, and make the report again.",
-        ),
     }
 
 

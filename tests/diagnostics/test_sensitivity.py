@@ -38,6 +38,7 @@ def pairs(table):
 def test_strong_edges_are_robust_and_a_weak_one_is_only_sure(table):
     assert pairs(table[table.adjacency > 0.9]) == {"ac", "bc", "cd", "bd"}
     assert pairs(table[table.robust]) == {"ac", "bc", "cd"}
+    assert "flexible_score" in table
     assert table.lowest.tolist() == table.loc[:, "adjacency":"less_evidence"].min(axis=1).tolist()
     ax = bn.plot_sensitivity(table)
     weights = [label.get_fontweight() for label in ax.get_yticklabels()]
