@@ -29,6 +29,7 @@ _SHARED = (
     *("data_digest", "graph", "confounders", "lags", "score", "prior", "order_prior"),
     *("max_parents", "knowledge", "order", "method", "replicas"),
 )
+_UNCHECKED = "None of the joined runs converged alone, so none was checked against a safer method."
 _JOINED_STATS = ("round_trips", "swap_rate", "log_prior", "graph_log_likelihood")
 
 
@@ -114,8 +115,6 @@ def _joined_settings(runs: Sequence[Result]) -> dict[str, Any]:
             "Cannot join runs with missing values: each seed completes the data in its own way. "
             f"Make one run with more {option('chains')} or {option('imputations')}."
         )
-    if len({x["stop_reason"] == "exact" for x in each}) > 1:
-        raise ValueError("Cannot join exact draws to those of a Markov chain.")
     times = [draw_labels(run)["draw"] for run in runs]
     if len({len(x) for x in times}) > 1 or any((np.diff(x) < 0).any() for x in times):
         raise ValueError("Cannot join the runs: their chains need equally many draws, in order.")
@@ -123,7 +122,13 @@ def _joined_settings(runs: Sequence[Result]) -> dict[str, Any]:
     if len(set(seeds)) < len(seeds):
         raise ValueError("Cannot join runs with the same seed: they repeat each other's draws.")
     sentences = {
-        name: list(dict.fromkeys(text for x in each for text in x.get(name, ())))
+        name: list(
+            dict.fromkeys(text for x in each for text in x.get(name, ()) if text != _UNCHECKED)
+        )
         for name in ("doubts", "limits")
     }
-    return each[0] | sentences | {"seeds": seeds, "seconds": sum(x["seconds"] for x in each)}
+    if not any(x["converged"] or not x.get("check_due", True) for x in each):
+        sentences["doubts"].append(_UNCHECKED)
+    # Exact draws may stand beside a Markov chain, and are then judged as one.
+    first = min(each, key=lambda x: x["stop_reason"] == "exact")
+    return first | sentences | {"seeds": seeds, "seconds": sum(x["seconds"] for x in each)}

@@ -54,4 +54,5 @@ class Settings(TypedDict, total=False):
     converged: bool
     doubts: list[str]
     relations: list[list[Any]]  # source, target, strength, sign and form of each likely edge
+    check_due: bool  # unless converged: whether passing would also take a second opinion
     limits: list[str]  # sentences on the method's own limits, where they bind

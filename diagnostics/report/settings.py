@@ -37,7 +37,7 @@ _MODELS = {
     "uniform": "was uniform over graphs",
     "edge-penalty": "charged every edge the same number of nats",
 }
-_IN_VERDICT = {"converged", "doubts", "limits"}
+_IN_VERDICT = {"converged", "doubts", "limits", "check_due"}
 _SET_APART = _IN_VERDICT | {"data", "data_digest", "notes", "knowledge", "intervention_targets"}
 _MOST_LISTED = 200
 

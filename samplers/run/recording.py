@@ -46,6 +46,8 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
     }
     if not hasattr(draws, "spouses"):
         outcome["relations"] = likely_relations(method.target.fitted, draws.parents)
+    if not outcome["converged"]:  # `join` may yet find that these draws pass, among others
+        outcome["check_due"] = bool(confirm(assessment, False))
     if limits := method.limits(draws):
         outcome["limits"] = limits
     return build_result(

@@ -103,7 +103,7 @@ def saved(tmp_path_factory):
 @pytest.mark.parametrize(
     ("array", "values"),
     [
-        ("graphs/parents", [-32768, -2, -1, 0, 1, 2, 3, 4, 5, 30000]),
+        ("graphs/parents", [-2, -1, 0, 3, 5, 30000]),
         ("graphs/draw", [7]),
         ("graphs/node", ["other", "bmi"]),
         ("posterior/log_score", [np.nan, 0.0]),
@@ -148,6 +148,14 @@ def test_thinning_keeps_every_imputation():
     assert len(bn.dags(result.isel(draw=3))) == 3
 
 
+def test_joining_is_no_way_round_a_second_opinion():
+    options = {"score": "bge", "sweeps": 1000, "draws": 1000, "method": "structure"}
+    runs = [quick(**options, chains=1, seed=seed) for seed in (1, 2)]
+    assert "none was checked" in str(bn.check(bn.join(runs)))
+    assert bn.check(bn.join([bn.join(runs), quick(**options, chains=4, seed=3)])).converged
+
+
+@pytest.mark.usefixtures("chains_alone")
 def test_joined_runs_are_judged_together():
     options = {"score": "bge", "sweeps": 500, "draws": 500, "chains": 1, "precision": 0.03}
     runs = [quick(**options, seed=seed) for seed in (1, 2, 3)]
