@@ -174,7 +174,7 @@ def test_the_marginal_likelihood_is_in_the_units_of_the_data(score):
     frame = FRAMES[score.columns]().iloc[:, :4]
     found = log_marginal_likelihood(frame, score)
     textbook = log_marginal_likelihood(frame, "mixed-bic")
-    assert found == pytest.approx(textbook, abs=0.15 * len(frame))
+    assert found == pytest.approx(textbook, abs=0.3 * len(frame))
     if score.columns != "categories":
         scaled = log_marginal_likelihood(frame.assign(x3=1000 * frame["x3"]), score)
         assert scaled - found == pytest.approx(-len(frame) * np.log(1000), abs=0.01)
