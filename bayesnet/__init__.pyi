@@ -53,6 +53,12 @@ from .posterior.features.api import path_probabilities as path_probabilities
 from .posterior.features.api import probability as probability
 from .posterior.features.api import reversible_probabilities as reversible_probabilities
 from .posterior.features.api import v_structure_probabilities as v_structure_probabilities
+from .posterior.features.confounding import confounding_probabilities as confounding_probabilities
+from .posterior.features.confounding import hidden_cause_probability as hidden_cause_probability
+from .posterior.features.confounding import likeliest_pags as likeliest_pags
+from .posterior.features.confounding import mags as mags
+from .posterior.features.confounding import pag_table as pag_table
+from .posterior.features.confounding import visible_probabilities as visible_probabilities
 from .posterior.reshaping import join as join
 from .posterior.reshaping import thin as thin
 from .posterior.schema import settings_of as settings_of

@@ -22,7 +22,17 @@ import matplotlib
 from benchmarks import breadth_jobs as jobs
 from benchmarks.timing import measured
 
-TOPICS = ("data", "scores", "methods", "features", "answers", "searches", "graphs", "commands")
+TOPICS = (
+    "data",
+    "scores",
+    "methods",
+    "features",
+    "confounders",
+    "answers",
+    "searches",
+    "graphs",
+    "commands",
+)
 _ON_A_RESULT = ("features", "answers")
 _COMMAND = """
 import atexit, pathlib, sys

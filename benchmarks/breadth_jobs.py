@@ -114,6 +114,17 @@ def features(given: Inputs) -> Jobs:
     yield from _calls("load", "run.nc")
 
 
+def confounders(given: Inputs) -> Jobs:
+    """Hidden confounders"""
+    run = partial(bn.sample, given.data, "bge", confounders=True, sweeps=1000, seed=1)
+    yield "`sample` with `confounders`, 1000 sweeps", run
+    yield from _calls(
+        "confounding_probabilities visible_probabilities pag_table likeliest_pags "
+        "hidden_cause_probability mags consensus",
+        run(),
+    )
+
+
 def answers(given: Inputs) -> Jobs:
     """Comparisons, effects, plots and the report"""
     result, data = given.result, given.data

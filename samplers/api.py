@@ -46,6 +46,7 @@ def sample(
     *,
     prior: Any = None,
     max_parents: int | None = None,
+    confounders: bool | float = False,
     method: str = "order",
     order_prior: bool = False,
     chains: int = 4,
@@ -88,6 +89,9 @@ def sample(
         By default "fair", except under a score that brings its own.
     max_parents : int, optional
         By default as many as the data can support.
+    confounders : bool or float
+        Allow for hidden common causes: the draws are then MAGs. A number is the prior's rho, for
+        which True means 0.5. Each bidirected edge multiplies the prior by rho / (p - 1).
     method : "order", "structure" or "exact"
     order_prior : bool
         Use Friedman and Koller's prior, which weighs a DAG by its number of orders.
@@ -157,6 +161,7 @@ def sample(
     """
     options = SamplerOptions(
         method=method,
+        confounders=confounders,
         order_prior=order_prior,
         chains=chains,
         draws=draws,
@@ -203,6 +208,7 @@ def sample(
             **model,
             **reading,
             knowledge=knowledge,
+            mags=options.graph == "mag",
             imputations=imputations,
             seed=seed,
             stop=clock.expired if earlier is None else never,

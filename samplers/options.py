@@ -10,6 +10,7 @@ from bayesnet._utils.validation import check_count, check_flag, check_number, ch
 from bayesnet.posterior.mixing.stopping_rule import MIN_DRAWS
 from bayesnet.samplers.registry import method_class, method_names
 
+_DEFAULT_RHO = 0.5
 _MOST_CHAINS = 256
 _MOST_REPLICAS = 64
 FIRST_IMPUTATIONS, MOST_IMPUTATIONS = 10, 1000
@@ -36,6 +37,8 @@ class SamplerOptions:
     start: Any = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.confounders, bool):
+            check_number("confounders", self.confounders, 0)
         names = method_names(self.graph)
         if not isinstance(self.method, str) or self.method not in names:
             raise OptionError("method", f"must be one of {', '.join(names)}, not {self.method!r}.")
@@ -60,6 +63,11 @@ class SamplerOptions:
         """The kind of graph to draw."""
         return "mag" if self.confounders else "dag"
 
+    @property
+    def rho(self) -> float:
+        """The prior weight of a bidirected edge, beside that of a directed one."""
+        return _DEFAULT_RHO if self.confounders is True else float(self.confounders)
+
     def describe(self) -> dict[str, Any]:
         """The options as they are stored with a result."""
         stored = {name: value for name, value in vars(self).items() if name != "start"}
@@ -68,7 +76,7 @@ class SamplerOptions:
                 {self.moves} if isinstance(self.moves, str) else set(self.moves)
             )
         limit = None if self.time_limit == math.inf else self.time_limit
-        return stored | {"time_limit": limit, "graph": self.graph}
+        return stored | {"time_limit": limit, "graph": self.graph, "confounders": self.rho or False}
 
     def check_size(self, variables: int) -> None:
         """Refuse more draws than memory should hold."""

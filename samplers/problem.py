@@ -8,6 +8,7 @@ from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.samplers.options import FIRST_IMPUTATIONS
+from bayesnet.scores.ancestral.suitability import score_for_mags
 from bayesnet.scores.base import Score
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets
@@ -57,12 +58,14 @@ def build_problem(
     imputations: int | None = None,
     seed: int | None = 0,
     stop: Stop = never,
+    mags: bool = False,
     **reading: Any,
 ) -> Problem:
     """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing."""
     count = FIRST_IMPUTATIONS if imputations is None else check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
     dataset, score = load_data(data, score, **reading)
+    score = score_for_mags(score, dataset) if mags else score
     knowledge = knowledge.for_columns(dataset.names)
     masks = knowledge.masks(dataset.names)
     copies = impute(dataset, score, count, seed, stop)

@@ -11,6 +11,8 @@ METHODS = {
     ("dag", "order"): "bayesnet.samplers.order.method:Order",
     ("dag", "structure"): "bayesnet.samplers.structure.method:Structure",
     ("dag", "exact"): "bayesnet.samplers.exact.method:Exact",
+    ("mag", "order"): "bayesnet.samplers.mag.method:Mags",
+    ("mag", "exact"): "bayesnet.samplers.mag.exact:ExactMags",
 }
 
 

@@ -8,7 +8,11 @@ from bayesnet._utils.terminal import aligned, printable
 from bayesnet.posterior.features.api import markov_blanket_probabilities
 from bayesnet.posterior.schema import Result
 
-_HEADINGS = {"forward": "source -> target", "backward": "source <- target"}
+_HEADINGS = {
+    "forward": "source -> target",
+    "backward": "source <- target",
+    "confounded": "source <-> target",
+}
 
 
 def blanket_table(idata: Result, threshold: float) -> pd.DataFrame:
@@ -27,7 +31,9 @@ def blanket_table(idata: Result, threshold: float) -> pd.DataFrame:
 
 def as_csv(table: pd.DataFrame, converged: bool) -> str:
     """A table whose first two columns are names, with the verdict in every row."""
-    names = {column: table[column].map(as_text) for column in table.columns[:2]}
+    # Marks such as "-->" would be read as formulas too.
+    texts = [*table.columns[:2], *(name for name in table if name.endswith("marks"))]
+    names = {column: table[column].map(as_text) for column in texts}
     marked = table.assign(**names, converged=converged)
     return str(marked.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
@@ -39,7 +45,10 @@ def as_lines(table: pd.DataFrame) -> list[str]:
         if f"{name}_mcse" in table and name != "identified":
             cells = zip(table[name], table[f"{name}_mcse"], strict=True)
             columns.append([_HEADINGS.get(name, name), *(_estimate(*cell) for cell in cells)])
-        elif name == "directed_by":
+        elif name == "marks":
+            cells = zip(table[name], table["marks_probability"], strict=True)
+            columns.append(["in the PAG", *(f"{marks} {chance:.2f}" for marks, chance in cells)])
+        elif name == "directed_by" and "marks" not in table:
             columns.append(["directed by", *table[name]])
     return aligned(zip(*columns, strict=True), "   ")
 

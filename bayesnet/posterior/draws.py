@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike
 from bayesnet._utils.arrays import Ints, Parents
 from bayesnet._utils.name_lists import listing
 from bayesnet._utils.option_names import option
+from bayesnet.graphs.ancestral.lists import blanket_families, neighbour_lists
+from bayesnet.posterior.mixing.kernels import BLANKET, EDGE
 from bayesnet.posterior.mixing.rhat_ess import Mixing, indicator_mixing, pair_mixing, value_mixing
 from bayesnet.posterior.mixing.segments import Timeline
 from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
@@ -136,9 +138,20 @@ class Sample:
         """The names of the variables that an index, or an array of them, picks."""
         return np.array(self.names, dtype=object)[nodes]
 
+    def lists(self, relation: int) -> Parents:
+        """Lists that, read as the parents in DAGs, have the draws' pairs in `relation`."""
+        if self.spouses is None or relation == EDGE:
+            return self.parents
+        combine = blanket_families if relation == BLANKET else neighbour_lists
+        return combine(self.parents, self.spouses)
+
+    def pack(self, relation: int) -> Iterator[tuple[Ints, Ints]]:
+        """Blocks of the pairs that are ever in `relation`, and their packed indicators."""
+        return self.timeline.pack_pairs(self.lists(relation), relation)
+
     def pairs(self, relation: int) -> tuple[Ints, Mixing]:
         """The pairs that are ever in `relation`, and how often."""
-        return pair_mixing(self.timeline.pack_pairs(self.parents, relation), self.timeline)
+        return pair_mixing(self.pack(relation), self.timeline)
 
     def mean(self, values: ArrayLike) -> Estimate:
         """The mean of one number, or truth value, for each draw."""

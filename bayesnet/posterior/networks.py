@@ -1,4 +1,4 @@
-"""Draws as networkx graphs."""
+"""Draws as graph objects."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from bayesnet._utils.arrays import Parents
+from bayesnet.graphs.ancestral.lists import kinds_of, marks_of
+from bayesnet.graphs.mixed_graph import MixedGraph
 
 _BATCH = 64  # draws whose edges are looked up together
 
@@ -45,3 +47,22 @@ class Dags(Sequence[Any]):
 
     def __repr__(self) -> str:
         return f"<{len(self)} DAGs on {len(self._names)} variables>"
+
+
+class Mags(Sequence[MixedGraph]):
+    """A read-only list of MAGs, each built anew when it is asked for."""
+
+    def __init__(self, names: Sequence[str], parents: Parents, spouses: Parents) -> None:
+        self._names, self._parents, self._spouses = names, parents, spouses
+
+    def __len__(self) -> int:
+        return len(self._parents)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        parents, spouses = self._parents[index], self._spouses[index]
+        if isinstance(index, slice):
+            return Mags(self._names, parents, spouses)
+        return MixedGraph(self._names, marks_of(kinds_of(parents[None], spouses[None])[0]))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} MAGs on {len(self._names)} variables>"

@@ -18,7 +18,9 @@ from bayesnet.posterior.features.directions import (
     directions_of,
     without_cycles,
 )
+from bayesnet.posterior.features.pags import drawn_pags, rules_of
 from bayesnet.posterior.networks import Dags
+from bayesnet.posterior.pag_consensus import consensus_pag
 from bayesnet.posterior.schema import Result, log_score_of, stat_of
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class Consensus(MixedGraph):
     directed_by: dict[tuple[str, str], str]
 
 
-def consensus(idata: Result, threshold: float = 0.5, direction: float = DIRECTION) -> Consensus:
+def consensus(idata: Result, threshold: float = 0.5, direction: float = DIRECTION) -> MixedGraph:
     """The likely adjacencies, directed only where the data or stated knowledge give the direction.
 
     Parameters
@@ -49,10 +51,15 @@ def consensus(idata: Result, threshold: float = 0.5, direction: float = DIRECTIO
         With no directed cycle: the weakest edge of one is left undirected. It need not be a
         CPDAG, nor equivalent to any draw. Its attribute ``directed_by`` maps each arrow, as
         (source, target), to "v-structures", "interventions", "form" or "knowledge".
+
+        With `confounders` it is a legal PAG instead, with the likeliest marks, whatever
+        `direction` is. It departs from those, and from `threshold`, only to stay legal.
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, mags=True)
+    if sample.spouses is not None:
+        return consensus_pag(drawn_pags(sample, rules_of(sample)), threshold)
     directions = directions_of(sample)
     edge, grounds, names = directions.edge.values, directions.grounds(direction), sample.names
     directed = without_cycles((grounds > 0) & (edge > threshold), edge)

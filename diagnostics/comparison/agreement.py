@@ -65,7 +65,7 @@ class Posterior:
         asserted, adjacency = marks[cells] != NONE, pairs.adjacency[cells]
         chance, error = 1 - adjacency, pairs.error[cells]
         chance[asserted], error[asserted] = self._chance_of(marks, np.flatnonzero(asserted))
-        confounded = both_ends(marks, ARROW)[cells]
+        confounded = both_ends(marks, ARROW)[cells] & (self.sample.spouses is None)
         tails = (marks == TAIL) & (marks.T != ARROW)
         selected = (tails | tails.T)[cells] & (self.notation.kind == PAG)
         chance[confounded | selected] = error[confounded | selected] = np.nan
@@ -113,9 +113,13 @@ class Posterior:
         return mixing.mean, mixing.total_error
 
 
-def estimate_metrics(marks: Marks, notation: Notation, truth: Marks) -> dict[str, float]:
-    """A single graph forecasts each adjacency with probability 0 or 1."""
-    return _metrics(open_ends(marks, notation.kind), (marks != NONE).astype(float), truth)
+def estimate_metrics(
+    marks: Marks, notation: Notation, truth: Marks, adjacency: Floats | None = None
+) -> dict[str, float]:
+    """Without `adjacency`, a graph forecasts each one with probability 0 or 1."""
+    forecast = (marks != NONE).astype(float) if adjacency is None else adjacency
+    metrics = _metrics(open_ends(marks, notation.kind), forecast, truth)
+    return metrics if adjacency is None else metrics | {"expected_shd": np.nan}
 
 
 def _metrics(marks: Marks, adjacency: Floats, truth: Marks) -> dict[str, float]:

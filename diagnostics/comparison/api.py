@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.validation import check_probability
 from bayesnet.diagnostics.attachments import COMPARISON, attached, attachment
@@ -23,8 +24,10 @@ from bayesnet.diagnostics.comparison.text import as_html, as_text
 from bayesnet.graphs.marks import NONE, Marks
 from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed
 from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.features.api import adjacency_probabilities
 from bayesnet.posterior.mixing.kernels import ADJACENCY, EDGE
-from bayesnet.posterior.schema import Result, names_of
+from bayesnet.posterior.schema import Result, names_of, settings_of
+from bayesnet.posterior.summaries import consensus
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,6 +55,9 @@ class Comparison(ComparisonRecord):
     threshold : float
     notes : tuple of str
     converged : bool
+    posteriors : dict of arrays
+        For each estimate that is the consensus of another run, that run's probabilities of
+        adjacency. ``table`` has them as ``own_adjacency``.
     """
 
     def plot(self, most: int = 40, *, ax: Axes | None = None) -> Axes:
@@ -80,14 +86,15 @@ def compare(idata: Result, pag: Any, truth: Any = None, *, threshold: float = 0.
     """Set the posterior beside one or several point estimates, and optionally the true graph.
 
     Each draw is mapped to its equivalence class, of the same kind as the estimate: a PAG for a PAG
-    or a MAG, and a CPDAG for a CPDAG or a DAG.
+    or a MAG, and a CPDAG for a CPDAG or a DAG. Beside a run with `confounders`, all are PAGs.
 
     Parameters
     ----------
     idata : result of `sample`
     pag : graph, list of graphs, or mapping from names to graphs
         Each a MixedGraph or a networkx graph on the run's variables, such as the result of `bfci`,
-        `boss` or `pc`.
+        `boss` or `pc`. Another result of `sample` stands for its consensus, and its own
+        probabilities of adjacency are shown and judged too.
     truth : MixedGraph or networkx.DiGraph, optional
         Matched by name. Nodes that the run lacks are latent.
     threshold : float
@@ -110,9 +117,16 @@ def compare(idata: Result, pag: Any, truth: Any = None, *, threshold: float = 0.
     >>> print(bn.compare(bn.sample(data), [bn.bfci(data), bn.boss(data)], truth))
     """
     check_probability("threshold", threshold)
-    sample = Sample.of(idata)
-    estimates = {name: (as_mixed(x), _kind(x)) for name, x in _named(pag).items()}
-    return _compare(sample, estimates, None if truth is None else as_mixed(truth), threshold)
+    sample, given = Sample.of(idata, mags=True), _named(pag)
+    runs = {name: x for name, x in given.items() if _is_run(x)}
+    graphs = given | {name: consensus(run, threshold) for name, run in runs.items()}
+    estimates = {name: (as_mixed(graphs[name]), _kind(x)) for name, x in given.items()}
+    check_graphs(sample.names, graphs, truth)
+    order = {"source": list(sample.names), "target": list(sample.names)}
+    others = {name: adjacency_probabilities(run).sel(order).values for name, run in runs.items()}
+    notes = [f"{x} has NOT CONVERGED." for x in runs if not settings_of(runs[x]).get("converged")]
+    true = None if truth is None else as_mixed(truth)
+    return _compare(sample, estimates, true, threshold, notes, others)
 
 
 def with_comparison(idata: Result, comparison: Comparison) -> Result:
@@ -137,6 +151,7 @@ def with_comparison(idata: Result, comparison: Comparison) -> Result:
         "selection": truth and truth.selection,
         "threshold": float(comparison.threshold),
         "notes": comparison.notes,
+        "posteriors": {name: x.tolist() for name, x in comparison.posteriors.items()},
     }
     return attached(idata, COMPARISON, contents)
 
@@ -151,7 +166,7 @@ def stored_comparison(idata: Result) -> Comparison | None:
     """
     if (stored := attachment(idata, COMPARISON)) is None:
         return None
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, mags=True)
     estimates = {
         name: (MixedGraph.from_edges(edges, sample.names), kind)
         for name, kind, edges in stored["estimates"]
@@ -159,7 +174,9 @@ def stored_comparison(idata: Result) -> Comparison | None:
     truth = stored["truth"] and MixedGraph.from_edges(*stored["truth"])
     if truth:
         truth.selection = tuple(stored.get("selection", ()))
-    return _compare(sample, estimates, truth, stored["threshold"], stored["notes"])
+    check_graphs(sample.names, {}, truth)
+    others = {name: np.array(x) for name, x in stored.get("posteriors", {}).items()}
+    return _compare(sample, estimates, truth, stored["threshold"], stored["notes"], others)
 
 
 def check_graphs(names: Sequence[str], estimates: Mapping[str, Any], truth: Any) -> None:
@@ -181,9 +198,9 @@ def _compare(
     estimates: dict[str, tuple[MixedGraph, str]],
     truth: MixedGraph | None,
     threshold: float,
-    notes: Sequence[str] = (),
+    notes: Sequence[str],
+    others: dict[str, Floats],
 ) -> Comparison:
-    check_graphs(sample.names, {name: graph for name, (graph, _) in estimates.items()}, truth)
     classes = Classes(sample)
     marks, notations = {}, {}
     for name, (graph, kind) in estimates.items():
@@ -193,6 +210,8 @@ def _compare(
     pairs = _pairs(sample, [*marks.values(), *true.values()])
     posteriors = {each: Posterior(classes, each, pairs) for each in distinct}
     tables = {name: posteriors[notations[name]].table(marks[name], threshold) for name in marks}
+    for name, adjacency in others.items():
+        tables[name]["own_adjacency"] = adjacency[pairs.source, pairs.target]
     metrics = bins = None
     if truth:
         rows = {f"posterior as {x}": posteriors[x].metrics(true[x], threshold) for x in distinct}
@@ -201,7 +220,7 @@ def _compare(
             if notation.kind == CPDAG and len(truth.names) == len(sample.names):
                 symbols[symbols == "o-o"] = "---"
             tables[name]["true_marks"] = symbols
-            rows[name] = estimate_metrics(marks[name], notation, true[notation])
+            rows[name] = estimate_metrics(marks[name], notation, true[notation], others.get(name))
         metrics = pd.DataFrame.from_dict(rows, orient="index")
         upper = ~np.tri(len(sample.names), dtype=bool)
         bins = calibration(pairs.adjacency[upper], true[distinct[0]][upper] != NONE)
@@ -217,14 +236,14 @@ def _compare(
         threshold,
         tuple(notes),
         sample.converged,
+        others,
     )
 
 
 def _pairs(sample: Sample, graphs: list[Marks]) -> Pairs:
     """The pairs that a draw or one of `graphs` joins, the likeliest first."""
-    edge = sample.matrix("edge", sample.timeline.pack_pairs(sample.parents, EDGE)).values
-    blocks = sample.timeline.pack_pairs(sample.parents, ADJACENCY)
-    adjacency = sample.matrix("adjacency", blocks, symmetric=True)
+    edge = sample.matrix("edge", sample.pack(EDGE)).values
+    adjacency = sample.matrix("adjacency", sample.pack(ADJACENCY), symmetric=True)
     chance = adjacency.values
     a, b = np.nonzero(np.triu((chance > 0) | np.any(graphs, axis=0)))
     order = np.argsort(-chance[a, b], kind="stable")
@@ -233,7 +252,7 @@ def _pairs(sample: Sample, graphs: list[Marks]) -> Pairs:
 
 
 def _named(given: Any) -> dict[str, Any]:
-    if isinstance(given, Mapping):
+    if isinstance(given, Mapping) and not _is_run(given):
         named = {str(name): graph for name, graph in given.items()}
     else:
         named = {}
@@ -243,6 +262,11 @@ def _named(given: Any) -> dict[str, Any]:
     if not named:
         raise ValueError("pag must hold at least one graph.")
     return named
+
+
+def _is_run(given: Any) -> bool:
+    """Under either ArviZ a result is a mapping of groups, with attributes of its own."""
+    return isinstance(given, Mapping) and hasattr(given, "attrs")
 
 
 def _default_name(graph: Any) -> str:
@@ -259,6 +283,9 @@ def _origin(graph: Any) -> tuple[str, str]:
     from bayesnet.search.boss.result import ScoredDag
     from bayesnet.search.pc import PcResult
 
+    if _is_run(graph):
+        mags = settings_of(graph).get("graph") == "mag"
+        return ("MAG posterior", PAG) if mags else ("DAG posterior", CPDAG)
     if isinstance(graph, BfciResult):
         return "BfciScoreCheck" if graph.settings["use_score_check"] else "Bfci", PAG
     return {PcResult: ("PC", CPDAG), ScoredDag: ("BOSS", DAG)}.get(type(graph), ("", ""))

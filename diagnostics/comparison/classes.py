@@ -24,6 +24,7 @@ from bayesnet.graphs.mixed_graph import (
     parent_lists,
 )
 from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.features.pags import drawn_pags
 
 # What a graph is. A DAG or a MAG stands for its class.
 DAG, CPDAG, MAG, PAG = "DAG", "CPDAG", "MAG", "PAG"
@@ -70,6 +71,13 @@ def open_ends(marks: Marks, kind: str) -> Marks:
     return np.where(both_ends(marks, TAIL), np.int8(CIRCLE), marks) if kind == CPDAG else marks
 
 
+def _as_pag(graph: MixedGraph, kind: str) -> Marks:
+    try:
+        return pag_of_mag(graph.marks if kind == DAG else as_mixed(cpdag_to_dag(graph)).marks)
+    except ValueError:  # no DAG has this pattern
+        return open_ends(graph.marks, kind)
+
+
 class Classes:
     """Equivalence classes under one run's interventions and knowledge."""
 
@@ -77,8 +85,10 @@ class Classes:
         self.sample = sample
         knowledge = Knowledge.from_description(sample.settings.get("knowledge") or {})
         self.forbidden, self.required, _ = knowledge.masks(sample.names)
+        # A pair that is forbidden both ways can be adjacent only in a MAG.
+        telling = np.not_equal if sample.spouses is None else np.logical_or
         self.informed = bool(
-            self.required.any() or np.triu(self.forbidden ^ self.forbidden.T).any()
+            self.required.any() or np.triu(telling(self.forbidden, self.forbidden.T), 1).any()
         )
 
     def of_estimate(self, graph: MixedGraph, kind: str) -> tuple[Marks, Notation]:
@@ -87,6 +97,8 @@ class Classes:
         A CPDAG or PAG stays as it is, and counts as drawn with all the knowledge that it obeys.
         """
         marks = pag_of_mag(graph.marks) if kind == MAG else graph.marks
+        if kind in (DAG, CPDAG) and self.sample.spouses is not None:
+            marks, kind = _as_pag(graph, kind), PAG  # a MAG has no CPDAG to compare it with
         if kind == DAG:
             notation = Notation(CPDAG, ALL if self.informed else IGNORED)
             return self._of_dag(graph.directed, notation), notation
@@ -123,6 +135,8 @@ class Classes:
 
     def of_draws(self, notation: Notation) -> DrawnEdges:
         """Map each draw to its class."""
+        if self.sample.spouses is not None:
+            return self._of_mags(notation)
         parents = self.sample.parents
         filled = parents >= 0
         draw, target, _ = np.nonzero(filled)
@@ -136,6 +150,13 @@ class Classes:
         if notation != (CPDAG, IGNORED):
             self._redraw(edges, notation)
         return edges
+
+    def _of_mags(self, notation: Notation) -> DrawnEdges:
+        known = () if notation.knowledge == IGNORED else (self.forbidden, self.required)
+        pags = drawn_pags(self.sample, Rules(True, notation.knowledge != ALL, *known))
+        pair, draw = np.nonzero(pags.ends)
+        low, high = pags.pairs[pair].T.astype(np.int16)
+        return DrawnEdges(draw, low, high, *np.divmod(pags.ends[pair, draw], 4))
 
     def _redraw(self, edges: DrawnEdges, notation: Notation) -> None:
         """Turn the marks of CPDAGs into those of `notation`, working each class out once."""

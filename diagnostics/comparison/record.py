@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from bayesnet._utils.arrays import Floats
 from bayesnet.diagnostics.comparison.agreement import CONFOUNDING, MISSED
 from bayesnet.graphs.mixed_graph import MixedGraph
 
@@ -21,6 +22,7 @@ class ComparisonRecord:
     threshold: float
     notes: tuple[str, ...]
     converged: bool
+    posteriors: dict[str, Floats]
 
     @property
     def doubted(self) -> pd.DataFrame:

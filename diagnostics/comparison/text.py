@@ -103,6 +103,8 @@ def _side_by_side(comparison: ComparisonRecord, rows: pd.DataFrame) -> pd.DataFr
     for name in comparison.estimates:
         own = rows[rows["estimate"] == name]
         texts = map(marks_text, own["marks"], own["marks_probability"])
+        if name in comparison.posteriors:
+            columns.append((f"{name}'s adjacency", [f"{x:.2f}" for x in own["own_adjacency"]]))
         columns.append((name, [text or "none" for text in texts]))
     if "true_marks" in first:
         columns.append(("truth", [marks or "none" for marks in first["true_marks"]]))

@@ -17,6 +17,7 @@ from bayesnet.graphs.drawing.labels import distinct_labels
 from bayesnet.graphs.drawing.picture import LABELLED_UP_TO, compose
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.features import api as features
+from bayesnet.posterior.features.confounding import confounding_probabilities, visible_probabilities
 from bayesnet.posterior.schema import Result
 
 _FEATURES = {
@@ -26,6 +27,8 @@ _FEATURES = {
     "path": features.path_probabilities,
     "compelled": features.compelled_probabilities,
     "reversible": features.reversible_probabilities,
+    "confounding": confounding_probabilities,
+    "visible": visible_probabilities,
 }
 _MOST_NAMES = 80  # along one axis of a heat map
 
@@ -42,7 +45,8 @@ def plot_graph(
     """Draw the likely adjacencies.
 
     Strong edges are thick and short, and their colour shows their sign. In a result without
-    strengths, the likelier edges are darker and thicker.
+    strengths, the likelier edges are darker and thicker. With `confounders`, each edge has its
+    likeliest PAG marks, and the less sure a mark is, the fainter.
 
     Parameters
     ----------
@@ -64,7 +68,7 @@ def plot_graph(
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata, warn=False)
+    sample = Sample.of(idata, warn=False, mags=True)
     places = {node: place for place, node in enumerate(_chosen(sample, nodes))}
     links = [
         link._replace(source=places[link.source], target=places[link.target])
@@ -89,6 +93,7 @@ def plot_heatmap(
     ----------
     idata : result of `sample`
     feature : {"edge", "adjacency", "markov_blanket", "path", "compelled", "reversible"}
+        With `confounders`, "confounding" and "visible" replace the last two.
     nodes : list of names, optional
         Show only these variables, in this order.
     ax : matplotlib.axes.Axes, optional
@@ -136,7 +141,7 @@ def plot_trace(idata: Result, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    converged = Sample.of(idata, warn=False).converged
+    converged = Sample.of(idata, warn=False, mags=True).converged
     ax = ax or new_axes(8, 3.5)
     for name, scores, centres, means in traces(idata):
         (line,) = ax.plot(scores, linewidth=0.5, alpha=0.25, rasterized=len(scores) > 2000)
@@ -164,7 +169,7 @@ def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    sample = Sample.of(idata, warn=False)
+    sample = Sample.of(idata, warn=False, mags=True)
     groups, others, own, named = agreement(idata)
     ax = ax or new_axes(5.5, 5.5)
     ax.fill_between(
@@ -190,7 +195,7 @@ def _name_point(ax: Axes, text: str, x: float, y: float) -> None:
 def _matrix(idata: Result, feature: str, nodes: Any) -> tuple[xr.DataArray, bool]:
     if feature not in _FEATURES:
         raise ValueError(f"feature must be one of {', '.join(_FEATURES)}, not {feature!r}.")
-    sample = Sample.of(idata, warn=False)
+    sample = Sample.of(idata, warn=False, mags=True)
     kept = _chosen(sample, nodes)
     return _FEATURES[feature](idata)[kept, kept], sample.converged
 

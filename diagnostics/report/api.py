@@ -27,6 +27,7 @@ from bayesnet.diagnostics.report.settings import (
 from bayesnet.diagnostics.verdict import Verdict, check
 from bayesnet.posterior.draws import Sample, verdict_shown
 from bayesnet.posterior.features.api import edge_table, markov_blanket_probabilities
+from bayesnet.posterior.features.confounding import hidden_cause_probability
 from bayesnet.posterior.features.directions import DIRECTION
 from bayesnet.posterior.schema import Result, header_of, log_score_of, names_of, settings_of
 
@@ -97,7 +98,7 @@ def report(
     """
     if path is not None:
         check_page_path(path)
-    Sample.of(idata)  # warns
+    Sample.of(idata, mags=True)  # warns
     page = render(idata, check(idata), comparison, model_check, sensitivity)
     if path is not None:
         write_page(page, path)
@@ -163,6 +164,7 @@ def _results(idata: Result, verdict: Verdict, edges: pd.DataFrame) -> dict[str, 
         "graph": graph_figure(idata, lowest),
         "edges": edges.assign(in_doubt=in_doubt),
         "blankets": _blankets(idata),
+        "hidden_cause": hidden_cause_probability(idata) if "confounded" in edges else None,
     }
 
 

@@ -271,7 +271,7 @@ class Run:
     def _round_trips(self) -> Ints | None:
         if "round_trips" not in self.states[0]:
             return None
-        trips = np.array([state["round_trips"][0] for state in self.states])
+        trips = np.array([state["round_trips"].min() for state in self.states])
         return trips.reshape(-1, self.options.chains).min(axis=0)
 
     def _imputation(self, draws: AnyDraws) -> Ints | None:

@@ -8,6 +8,13 @@ from bayesnet.samplers.registry import method_names
 
 # Passed on to `bayesnet.sample` if given, so that the defaults stand in one place.
 _OPTIONS: dict[str, dict[str, Any]] = {
+    "confounders": {
+        "type": float,
+        "nargs": "?",
+        "const": True,
+        "metavar": "RHO",
+        "help": "allow for hidden common causes, with this prior weight (default: 0.5)",
+    },
     "method": {"choices": method_names(), "help": "default: order"},
     "order_prior": {"action": "store_true", "help": "Friedman and Koller's prior over orders"},
     "chains": {"type": int, "help": "default: 4"},

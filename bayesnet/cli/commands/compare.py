@@ -85,8 +85,11 @@ def run(args: Namespace) -> int:
             from bayesnet.samplers.api import sample
 
             idata = sample(dataset, **(options | sampler_options(args)))
+            if args.confounders:
+                options |= sampler_options(args) | {"confounders": False}
+                found = {"DAG posterior": sample(dataset, **options)} | found
         comparison = compare(idata, found | given, truth, threshold=args.threshold)
-    comparison, verdict = replace(comparison, notes=tuple(notes)), check(idata)
+    comparison, verdict = replace(comparison, notes=(*notes, *comparison.notes)), check(idata)
     try:
         _print(comparison, str(verdict), args.format)
     finally:  # a reader such as `head` may close the pipe
@@ -198,11 +201,10 @@ def _print(comparison: Any, verdict: str, form: str) -> None:
 
 
 def _for_spreadsheet(table: Any) -> Any:
-    """The names first, and marks such as "-->" kept from being read as formulas."""
+    """The names first, and those of estimates kept from being read as formulas."""
     from bayesnet._utils.spreadsheets import as_text
 
-    labels = [name for name in table if name == "estimate" or name.endswith("marks")]
-    table = table.assign(**{name: table[name].map(as_text) for name in labels})
+    table = table.assign(estimate=table["estimate"].map(as_text))
     return table[list(dict.fromkeys(["source", "target", *table]))]
 
 

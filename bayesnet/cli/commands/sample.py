@@ -99,7 +99,10 @@ def _sample(args: Namespace) -> tuple[Any, Any]:
     if args.graph is not None:
         from bayesnet.graphs.formats.dispatch import check_names, choose_format
 
-        check_names(names, choose_format(args.graph, args.graph_format))
+        format = choose_format(args.graph, args.graph_format)
+        if args.confounders and format in ("bnlearn", "benchpress"):
+            raise ValueError(f"--confounders gives a PAG, which the format {format} cannot hold.")
+        check_names(names, format)
     if args.resume is not None and args.output is None:
         print(f"{args.resume} stays as it is. Add -o to save the continued run.", file=sys.stderr)
     saving = {"checkpoint": args.output, "checkpoint_every": args.checkpoint_every}
@@ -116,6 +119,8 @@ def _check_model(idata: Any, data: Any, args: Namespace) -> str:
 
     if args.no_model_check or settings_of(idata)["stop_reason"] in ("interrupted", "time_limit"):
         return "The model was not checked."
+    if args.confounders:
+        return "The model was not checked: that needs a run without --confounders."
     try:
         found = check_model(idata, data, interventions=args.interventions, weights=args.weights)
     except (ValueError, KeyboardInterrupt) as error:
@@ -154,7 +159,7 @@ def _print(idata: Any, verdict: Any, fit: str, args: Namespace) -> None:
     from bayesnet.posterior.schema import settings_of
 
     table = (tables.blanket_table if args.blankets else edge_table)(idata, args.threshold)
-    lines = [_method(settings_of(idata)), *f"{verdict}\n{fit}".split("\n")]
+    lines = [_hidden_causes(idata), _method(settings_of(idata)), *f"{verdict}\n{fit}".split("\n")]
     footer = "\n".join(map(printable, lines))
     if args.format == "csv":
         sys.stdout.write(tables.as_csv(table, verdict.converged))
@@ -169,9 +174,20 @@ def _print(idata: Any, verdict: Any, fit: str, args: Namespace) -> None:
         print("The run has not converged. The end of the output says why.", file=sys.stderr)
 
 
+def _hidden_causes(idata: Any) -> str:
+    from bayesnet.posterior.features.confounding import hidden_cause_probability
+    from bayesnet.posterior.schema import settings_of
+
+    if settings_of(idata).get("graph") != "mag":
+        return "These directions assume no hidden common cause. To test that, add --confounders."
+    chance = hidden_cause_probability(idata)
+    return f"The data need a hidden common cause with probability {chance:.3f} ({chance.mcse:.3f})."
+
+
 def _method(settings: Mapping[str, Any]) -> str:
     """What it takes to repeat the run, above all a seed that was drawn."""
     prior = settings["prior"]["name"] + " over orders" * settings["order_prior"]
+    prior += f" with confounders {settings['confounders']:g}" if settings.get("confounders") else ""
     return (
         f"Score {settings['score']['name']}, prior {prior}, "
         f"parent limit {settings['max_parents']}, "

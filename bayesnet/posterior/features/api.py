@@ -11,9 +11,11 @@ import xarray as xr
 
 from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.validation import check_count, check_probability
+from bayesnet.graphs.ancestral.lists import canonical_dags
 from bayesnet.graphs.compelled import compelled_slots
 from bayesnet.graphs.sorting import topological_orders
 from bayesnet.posterior.draws import Estimate, Sample
+from bayesnet.posterior.features.confounding import mag_edge_table
 from bayesnet.posterior.features.directions import DIRECTION, GROUNDS, directions_of
 from bayesnet.posterior.features.indicators import (
     commonest_sets,
@@ -30,7 +32,7 @@ from bayesnet.posterior.features.kernels import (
 )
 from bayesnet.posterior.mixing.kernels import ADJACENCY, BLANKET, EDGE
 from bayesnet.posterior.mixing.rhat_ess import indicator_mixing, pair_mixing
-from bayesnet.posterior.networks import Dags
+from bayesnet.posterior.networks import Dags, Mags
 from bayesnet.posterior.schema import Result, edge_labels, edge_presence, parents_of
 
 Names = Hashable | Iterable[Hashable]
@@ -59,7 +61,7 @@ def edge_probabilities(idata: Result) -> xr.DataArray:
     >>> edge = bn.edge_probabilities(idata).sel(source="salt", target="blood_pressure")
     >>> float(edge), float(edge.mcse)
     """
-    return _relation(Sample.of(idata), "edge", EDGE)
+    return _relation(Sample.of(idata, mags=True), "edge", EDGE)
 
 
 def adjacency_probabilities(idata: Result) -> xr.DataArray:
@@ -70,18 +72,20 @@ def adjacency_probabilities(idata: Result) -> xr.DataArray:
     xarray.DataArray
         Symmetric, and laid out like `edge_probabilities`.
     """
-    return _relation(Sample.of(idata), "adjacency", ADJACENCY)
+    return _relation(Sample.of(idata, mags=True), "adjacency", ADJACENCY)
 
 
 def markov_blanket_probabilities(idata: Result) -> xr.DataArray:
     """The probability that two variables are adjacent or share a child.
+
+    In a MAG it is that a path of colliders joins them.
 
     Returns
     -------
     xarray.DataArray
         Symmetric, and laid out like `edge_probabilities`.
     """
-    return _relation(Sample.of(idata), "markov_blanket", BLANKET)
+    return _relation(Sample.of(idata, mags=True), "markov_blanket", BLANKET)
 
 
 def path_probabilities(idata: Result) -> xr.DataArray:
@@ -92,7 +96,7 @@ def path_probabilities(idata: Result) -> xr.DataArray:
     xarray.DataArray
         Laid out like `edge_probabilities`. The diagonal is zero.
     """
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, mags=True)
     return sample.matrix("path", path_blocks(sample.parents, sample.timeline))
 
 
@@ -147,10 +151,16 @@ def edge_table(
         Otherwise it is "nothing". ``strength`` runs from 0 to 1, like a partial correlation.
         ``sign`` is 1 or -1, or 0 if the relation does not simply rise or fall, and ``form`` is a
         word for its shape. The likeliest adjacency comes first.
+
+        With `confounders`, ``adjacency`` also includes ``confounded`` (source <-> target).
+        ``visible`` is the part of ``forward`` that no hidden cause can accompany, and ``marks``
+        is the likeliest edge of the PAG, with its ``marks_probability``.
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, mags=True)
+    if sample.spouses is not None:
+        return mag_edge_table(sample, threshold, direction)
     pairs, mixing = sample.pairs(ADJACENCY)
     kept = np.lexsort(pairs.T[::-1])
     kept = kept[mixing.mean[kept] >= threshold]
@@ -223,7 +233,7 @@ def parent_sets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataF
     pandas.DataFrame
         Columns ``parents`` (tuples of names), ``probability`` and ``mcse``; likeliest first.
     """
-    return _likeliest_sets(Sample.of(idata), node, top, "parents")
+    return _likeliest_sets(Sample.of(idata, mags=True), node, top, "parents")
 
 
 def markov_blankets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataFrame:
@@ -236,11 +246,11 @@ def markov_blankets(idata: Result, node: Hashable, top: int | None = 10) -> pd.D
     pandas.DataFrame
         Columns ``blanket`` (tuples of names), ``probability`` and ``mcse``; likeliest first.
     """
-    return _likeliest_sets(Sample.of(idata), node, top, "blanket")
+    return _likeliest_sets(Sample.of(idata, mags=True), node, top, "blanket")
 
 
 def d_separation_probability(idata: Result, x: Names, y: Names, given: Names = ()) -> Estimate:
-    """The probability that `x` and `y` are d-separated by `given`.
+    """The probability that `x` and `y` are d-separated by `given`, or in MAGs m-separated.
 
     Parameters
     ----------
@@ -257,8 +267,11 @@ def d_separation_probability(idata: Result, x: Names, y: Names, given: Names = (
     ValueError
         If a name is unknown or in two of the sets, or if `x` or `y` is empty.
     """
-    sample = Sample.of(idata)
-    roles = np.zeros(len(sample.names), np.int64)
+    sample = Sample.of(idata, mags=True)
+    parents = sample.parents
+    if sample.spouses is not None:
+        parents = canonical_dags(parents, sample.spouses)
+    roles = np.zeros(parents.shape[1], np.int64)
     for role, names in ((FIRST, x), (SECOND, y), (GIVEN, () if given is None else given)):
         nodes = sample.nodes(names)
         if not nodes and role != GIVEN:
@@ -268,7 +281,7 @@ def d_separation_probability(idata: Result, x: Names, y: Names, given: Names = (
         roles[nodes] = role
     separated = np.empty(len(sample.parents), np.bool_)
     leader = np.empty(len(roles) + 2, np.int64)
-    mark_separated(sample.parents, topological_orders(sample.parents), roles, leader, separated)
+    mark_separated(parents, topological_orders(parents), roles, leader, separated)
     return sample.mean(separated)
 
 
@@ -279,7 +292,8 @@ def probability(idata: Result, predicate: Callable[[Any], object]) -> Estimate:
     ----------
     idata : result of `sample`
     predicate : function
-        Takes a networkx.DiGraph and returns whether the statement holds in it.
+        Takes a networkx.DiGraph, or with `confounders` a MixedGraph, and returns whether the
+        statement holds in it.
 
     Returns
     -------
@@ -290,8 +304,8 @@ def probability(idata: Result, predicate: Callable[[Any], object]) -> Estimate:
     --------
     >>> bn.probability(idata, lambda g: g.in_degree("age") == 0)
     """
-    sample = Sample.of(idata)
-    return sample.mean([_truth(predicate(dag)) for dag in Dags(sample.names, sample.parents)])
+    sample = Sample.of(idata, mags=True)
+    return sample.mean([_truth(predicate(graph)) for graph in _graphs(sample)])
 
 
 def expectation(idata: Result, function: Callable[[Any], float]) -> Estimate:
@@ -301,15 +315,15 @@ def expectation(idata: Result, function: Callable[[Any], float]) -> Estimate:
     ----------
     idata : result of `sample`
     function : function
-        Takes a networkx.DiGraph and returns a number.
+        Takes a networkx.DiGraph, or with `confounders` a MixedGraph, and returns a number.
 
     Returns
     -------
     float
         With its Monte Carlo standard error as the attribute ``mcse``.
     """
-    sample = Sample.of(idata)
-    return sample.mean([float(function(dag)) for dag in Dags(sample.names, sample.parents)])
+    sample = Sample.of(idata, mags=True)
+    return sample.mean([float(function(graph)) for graph in _graphs(sample)])
 
 
 def dags(idata: Result) -> Dags:
@@ -337,7 +351,7 @@ def edge_draws(idata: Result, edges: Iterable[tuple[Hashable, Hashable]]) -> xr.
     xarray.DataArray
         Laid out like ``posterior.has_edge``: int8, with dimensions ``(chain, draw, edge)``.
     """
-    sample = Sample.of(idata, warn=False)
+    sample = Sample.of(idata, warn=False, mags=True)
     pairs = [sample.nodes(edge) for edge in edges]
     if any(len(pair) != 2 for pair in pairs):
         raise ValueError("edges must be a list of (source, target) pairs.")
@@ -349,8 +363,13 @@ def edge_draws(idata: Result, edges: Iterable[tuple[Hashable, Hashable]]) -> xr.
 
 
 def _relation(sample: Sample, name: str, relation: int) -> xr.DataArray:
-    blocks = sample.timeline.pack_pairs(sample.parents, relation)
-    return sample.matrix(name, blocks, symmetric=relation != EDGE)
+    return sample.matrix(name, sample.pack(relation), symmetric=relation != EDGE)
+
+
+def _graphs(sample: Sample) -> Dags | Mags:
+    if sample.spouses is None:
+        return Dags(sample.names, sample.parents)
+    return Mags(sample.names, sample.parents, sample.spouses)
 
 
 def _essential(sample: Sample, *, compelled: bool) -> xr.DataArray:
@@ -362,7 +381,8 @@ def _essential(sample: Sample, *, compelled: bool) -> xr.DataArray:
 def _likeliest_sets(sample: Sample, node: Hashable, top: int | None, column: str) -> pd.DataFrame:
     if top is not None:
         check_count("top", top, 1)
-    members = family_members(sample.parents, sample.node(node), blanket=column == "blanket")
+    lists = sample.lists(BLANKET if column == "blanket" else EDGE)
+    members = family_members(lists, sample.node(node), blanket=column == "blanket")
     sets, bits = commonest_sets(members, sample.timeline, top)
     mixing = indicator_mixing(bits, sample.timeline)
     names = sample.labels(...)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
+from bayesnet.graphs.ancestral.lists import neighbour_lists
 from bayesnet.posterior.mixing.kernels import ADJACENCY, EDGE
 from bayesnet.posterior.mixing.rhat_ess import Mixing, pair_mixing, value_mixing
 from bayesnet.posterior.mixing.segments import Timeline
@@ -185,8 +186,7 @@ def _edge_mixing(
 ) -> tuple[Ints, NDArray[np.str_], Mixing]:
     indicators = [(parents, EDGE)]
     if spouses is not None:
-        neighbours = -np.sort(-np.concatenate([parents, spouses], axis=-1))  # padding goes last
-        indicators += [(spouses, ADJACENCY), (neighbours, ADJACENCY)]
+        indicators += [(spouses, ADJACENCY), (neighbour_lists(parents, spouses), ADJACENCY)]
     edges, parts = zip(
         *(pair_mixing(timeline.pack_pairs(*each), timeline) for each in indicators),
         strict=True,

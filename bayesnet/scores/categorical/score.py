@@ -107,6 +107,9 @@ class BDeu(RowScore):
         super().__post_init__()
         check_number("ess", self.ess, 1e-9, 1e9)
 
+    def equivalent(self) -> Score:
+        return self
+
     def _fit(self, dataset: Dataset) -> FittedScore:
         return self._fit_tables(dataset, self.ess, 0.0)
 
@@ -134,6 +137,9 @@ class DiscreteBIC(RowScore):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("penalty_discount", self.penalty_discount, 0)
+
+    def equivalent(self) -> Score:
+        return self
 
     def _fit(self, dataset: Dataset) -> FittedScore:
         return self._fit_tables(dataset, 0.0, self.penalty_discount)

@@ -36,6 +36,9 @@ class GaussianScore(Score):
             check_number("effective_sample_size", self.effective_sample_size, 2)
         check_flag("precompute", self.precompute)
 
+    def equivalent(self) -> Score:
+        return self
+
     def _moments(self, dataset: Dataset) -> Moments:
         if categories := dataset.names_where(~dataset.continuous):
             raise ValueError(
@@ -59,6 +62,9 @@ class PenalizedScore(GaussianScore):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("singularity_lambda", self.singularity_lambda)
+
+    def equivalent(self) -> Score:
+        return Score.equivalent(self) if self.singularity_lambda else self
 
     def prepare(self, data: Any, **options: Any) -> Dataset:
         return super().prepare(data, allow_collinear=self.singularity_lambda != 0, **options)
@@ -198,6 +204,10 @@ class ZhangShen(PenalizedScore):
         check_number("risk_bound", self.risk_bound, 0, 1)
         if self.m0 is not None:
             check_count("m0", self.m0, 0)
+
+    def equivalent(self) -> Score:
+        # An estimated m0 gives each node a penalty of its own.
+        return replace(self, m0=0).equivalent() if self.m0 is None else super().equivalent()
 
     def _penalties(self, counts: Floats, sizes: Floats) -> Floats:
         return np.zeros(1)

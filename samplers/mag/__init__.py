@@ -1,0 +1,1 @@
+"""The posterior over maximal ancestral graphs, which allow for hidden common causes."""
