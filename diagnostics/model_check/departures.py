@@ -16,8 +16,8 @@ from bayesnet.graphs.mixed_graph import edge_matrix
 INDEPENDENCE, CURVATURE, INTERACTION, SPREAD = "independence", "curvature", "interaction", "spread"
 ROWS, OUTLIERS, DISTRIBUTION = "rows", "outliers", "distribution"
 # A smaller departure is ignored, however sure it is. The first five are correlations.
-SMALLEST = {INDEPENDENCE: 0.1, CURVATURE: 0.1, INTERACTION: 0.1, SPREAD: 0.1, ROWS: 0.15}
-SMALLEST |= {OUTLIERS: 0.003, DISTRIBUTION: 0.1}
+SMALLEST = {INDEPENDENCE: 0.1, CURVATURE: 0.1, INTERACTION: 0.1, SPREAD: 0.15, ROWS: 0.15}
+SMALLEST |= {OUTLIERS: 0.005, DISTRIBUTION: 0.1}
 LEVEL = 0.02  # the chance of a false alarm, over all the tests of a graph
 FAR = 4  # standard deviations: a residual beyond them is an outlier
 _FEWEST_ROWS = 20

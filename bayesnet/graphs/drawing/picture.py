@@ -19,7 +19,7 @@ _SHADES = {
     -1: ((253, 218, 195), (196, 60, 8)),
     0: ((220, 220, 220), (60, 60, 60)),
 }
-_THINNEST, _THICKEST, _PLAIN = 0.7, 5.5, 1.6  # pixels
+_THINNEST, _THICKEST, _PLAIN = 0.9, 5.5, 1.6  # pixels
 
 
 class Link(NamedTuple):
