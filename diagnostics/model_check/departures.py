@@ -124,7 +124,10 @@ class Examination:
 
     def _outliers(self, node: int, residuals: Floats) -> Departure:
         self._tries[OUTLIERS] += 1
-        count = np.count_nonzero(np.abs(residuals) > FAR)
+        # A family that works on ranks ends at the column's extremes, so they always look far.
+        values = self.fit.values[node, self.fit.usable[node]]
+        inner = (values > values.min()) & (values < values.max())
+        count = np.count_nonzero(inner & (np.abs(residuals) > FAR))
         p_value = gammainc(count, 2 * ndtr(-FAR) * len(residuals)) if count else 1.0  # Poisson
         return Departure(OUTLIERS, node, (), count / len(residuals), float(p_value))
 

@@ -34,6 +34,7 @@ def named(found):
 
 
 def test_right_models_pass():
+    assert checked(bn.example_data(), "adaptive")
     verdicts = [checked(network(300, seed)) for seed in range(10)]
     assert sum(map(bool, verdicts)) >= 9
     assert str(verdicts[0]).startswith("Model check passed: 300 rows")
