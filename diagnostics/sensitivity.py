@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import listing
-from bayesnet._utils.option_names import option
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
 from bayesnet._utils.validation import check_flag, check_probability
 from bayesnet.data.dataset import Dataset
@@ -17,11 +18,12 @@ from bayesnet.diagnostics.attachments import model_of
 from bayesnet.graphs.knowledge import Knowledge
 from bayesnet.posterior.draws import ConvergenceWarning, Sample, verdict_shown
 from bayesnet.posterior.features.api import adjacency_probabilities, edge_probabilities
+from bayesnet.posterior.features.confounding import pag_table
 from bayesnet.posterior.schema import Result
 from bayesnet.posterior.settings import Settings
 from bayesnet.queries.run_data import run_dataset
 from bayesnet.samplers.api import sample
-from bayesnet.scores.categorical.score import BDeu
+from bayesnet.scores.categorical.score import DiscreteBIC
 from bayesnet.scores.gaussian.score import BIC
 from bayesnet.scores.mixed.score import MixedBIC
 from bayesnet.scores.priors import EdgePenalty, prior_from_description
@@ -32,6 +34,14 @@ _PRECISION = 0.05  # enough to tell which side of one half a probability lies on
 _BLOCKS = 40  # of neighbouring rows, which are resampled together
 _SPLITS = 2  # of the rows into two halves
 _FEWEST_ROWS = 20
+_HIDDEN = "hidden_confounders"
+# Stand-ins for the scores that cannot weigh graphs with hidden causes.
+_EQUIVALENT = {
+    "bdeu": "discrete-bic",
+    "mixed-bic": "adaptive",
+    "poisson": "bic",
+    "zhang-shen": "bic",
+}
 
 Changes = dict[str, Any]  # to the arguments of `sample`
 
@@ -59,7 +69,7 @@ def sensitivity(
     interventions, weights : optional
         As they were given to `sample`.
     time_limit : float or None
-        In seconds, for each of the runs. There are about nine.
+        In seconds, for each of the runs. There are about ten.
     cores : int, optional
     progress : bool
         Name each variation on standard error as it starts.
@@ -69,9 +79,9 @@ def sensitivity(
     pandas.DataFrame
         ``source`` and ``target``; the run's own ``adjacency``; its probability under a
         ``sparser_prior``, a ``denser_prior``, a ``simpler_score`` (or, if the run's was not the
-        adaptive one, a ``flexible_score``), ``resampled_rows`` and ``less_evidence``; the
-        ``lowest`` of these; and ``robust``, which is true if that is above one half. A variation
-        that the data do not allow is left out.
+        adaptive one, a ``flexible_score``), ``hidden_confounders``, ``resampled_rows`` and
+        ``less_evidence``; the ``lowest`` of these; and ``robust``, which is true if that is above
+        one half. A variation that the data do not allow is left out.
 
     Warns
     -----
@@ -85,21 +95,27 @@ def sensitivity(
     """
     check_probability("threshold", threshold)
     check_flag("progress", progress)
-    run = Sample.of(idata)
+    run = Sample.of(idata, mags=True)
     if run.settings["score"]["name"] not in SCORES:
         raise ValueError("A score of your own cannot be varied, so the run has no sensitivity.")
     dataset = run_dataset(idata, data, interventions, weights)
     options = _options(run.settings) | {"data": dataset, "time_limit": time_limit, "cores": cores}
-    unconverged = []
     with verdict_shown():
         chances = {"adjacency": adjacency_probabilities(idata).values}
         edge = edge_probabilities(idata).values
-        for name, runs in _variations(dataset, run.settings):
-            if progress:
-                say(f"Sampling again: {name.replace('_', ' ')}.")
-            found = [adjacency_probabilities(_rerun(options | changes)) for changes in runs]
-            chances[name] = np.mean(found, axis=0)
-            unconverged += [name] * (not all(each.attrs["converged"] for each in found))
+    unconverged = []
+    for name, runs in _variations(dataset, run.settings):
+        if progress:
+            say(f"Sampling again: {name.replace('_', ' ')}.")
+        try:
+            found = [_rerun(options | changes, name == _HIDDEN) for changes in runs]
+        except OptionError:
+            raise
+        except ValueError as error:
+            warnings.warn(f"The variation {name} is left out. {error}", stacklevel=2)
+            continue
+        chances[name] = np.mean([chance for chance, _ in found], axis=0)
+        unconverged += [name] * (not all(converged for _, converged in found))
     if unconverged:
         message = f"These variations have not converged: {listing(unconverged)}."
         warnings.warn(f"{message} Raise {option('time_limit')}.", ConvergenceWarning, 2)
@@ -120,8 +136,19 @@ def _table(run: Sample, chances: dict[str, Any], edge: Any, threshold: float) ->
     return run.table(columns, by="robust")
 
 
-def _rerun(options: dict[str, Any]) -> Result:
-    return sample(**options, precision=_PRECISION, draws=300, progress=False)
+def _rerun(options: dict[str, Any], direct: bool) -> tuple[Floats, bool]:
+    """The probabilities of adjacency, and whether the run converged.
+
+    If `direct`, a pair does not count in the draws that need a hidden cause to join it.
+    """
+    with verdict_shown():
+        idata = sample(**options, precision=_PRECISION, draws=300, progress=False)
+        run, chance = Sample.of(idata, mags=True), adjacency_probabilities(idata).values
+        if direct:
+            table = pag_table(idata, 0)
+            a, b = run.nodes(table["source"]), run.nodes(table["target"])
+            chance[a, b] = chance[b, a] = (chance[a, b] - table["<->"].to_numpy()).clip(0)
+    return chance, run.converged
 
 
 def _options(settings: Settings) -> dict[str, Any]:
@@ -139,6 +166,7 @@ def _options(settings: Settings) -> dict[str, Any]:
         "knowledge": Knowledge.from_description(known),
         "max_parents": settings["max_parents"],
         "order_prior": settings["order_prior"],
+        "confounders": settings.get("confounders") or False,
         "seed": settings["seed"],
     }
 
@@ -154,6 +182,10 @@ def _variations(dataset: Dataset, settings: Settings) -> Iterator[tuple[str, lis
         yield "simpler_score", [_simpler(dataset)]
     elif dataset.values is not None:
         yield "flexible_score", [{"score": "adaptive"}]
+    if not settings.get("confounders") and dataset.intervened is None:
+        allowed: Changes = {"confounders": True, "order_prior": False}
+        suitable = _EQUIVALENT.get(settings["score"]["name"])
+        yield _HIDDEN, [allowed | ({"score": suitable} if suitable else {})]
     if dataset.n < 2 * _FEWEST_ROWS:
         return
     if dataset.values is not None:
@@ -167,7 +199,7 @@ def _simpler(dataset: Dataset) -> Changes:
     """Straight lines between all ordered or two-valued columns, and tables for the other ones."""
     names = [x.kind == "nominal" and len(x.levels or ()) > 2 for x in dataset.variables]
     if all(x.kind == "nominal" for x in dataset.variables):
-        return {"score": BDeu()}
+        return {"score": DiscreteBIC()}
     pairs = zip(dataset.variables, names, strict=True)
     variables = tuple(
         x if nominal else replace(x, kind="continuous", levels=None) for x, nominal in pairs

@@ -21,6 +21,7 @@ from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.mixing.kernels import ADJACENCY
 from bayesnet.posterior.schema import Result, log_score_of, stat_of
 from bayesnet.queries.run_data import run_dataset
+from bayesnet.scores.adaptive.score import Adaptive
 from bayesnet.scores.registry import SCORES, score_from_description
 from bayesnet.search.imputation.imputer import impute
 
@@ -62,7 +63,7 @@ def check_model(
     >>> bn.check_model(idata, data).adequate
     True
     """
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, mags=True)
     if sample.settings["score"]["name"] not in SCORES:
         raise ValueError("The model cannot be checked: a score of your own has no residuals.")
     if sample.settings["data"]["rows"] is None:
@@ -78,29 +79,32 @@ def _check(idata: Result, sample: Sample, dataset: Dataset) -> ModelCheck:
     fit = Fit(dataset, impute(dataset, score, 1, seed)[0], score, rng)
     features, graphs = Features(fit.dataset), _likely_graphs(idata, sample, rng)
     best = next(graphs)
-    shown = examination = Examination(fit, features, best)
+    shown = examination = Examination(fit, features, *best)
     # Each graph may lack some weak edge, so the model stands if another graph fits.
     for graph in graphs:
         if {problem.check for problem in examination.problems} == {tests.INDEPENDENCE}:
-            examination = Examination(fit, features, graph)
+            examination = Examination(fit, features, *graph)
     shown = shown if examination.problems else examination
     return ModelCheck(
-        _problem_table(shown.problems, sample, best),
+        _problem_table(shown.problems, sample, best[0]),
         len(fit.dataset.table),
         model_of(sample.settings),
-        score.name == "adaptive",
+        isinstance(score, Adaptive) and (not score.linear or sample.spouses is not None),
         residual_curves(shown),
         generated_curves(shown),
     )
 
 
-def _likely_graphs(idata: Result, sample: Sample, rng: np.random.Generator) -> Iterator[Parents]:
-    """The best draw, and then a few others. With missing values, of the first imputation."""
+def _likely_graphs(
+    idata: Result, sample: Sample, rng: np.random.Generator
+) -> Iterator[tuple[Parents, Parents]]:
+    """The parents and spouses of the best draw, then of a few others; all on one imputation."""
     scores, imputation = log_score_of(idata), stat_of(idata, "imputation")
     first = np.broadcast_to(True if imputation is None else imputation == 0, scores.shape)
     draws = np.flatnonzero(first) if first.any() else np.arange(scores.size)
-    yield sample.parents[draws[scores.flat[draws].argmax()]]
-    yield from sample.parents[rng.choice(draws, _OTHER_GRAPHS)]
+    spouses = sample.parents[..., :0] if sample.spouses is None else sample.spouses
+    for draw in (draws[scores.flat[draws].argmax()], *rng.choice(draws, _OTHER_GRAPHS)):
+        yield sample.parents[draw], spouses[draw]
 
 
 def _problem_table(problems: list[Departure], sample: Sample, graph: Parents) -> pd.DataFrame:

@@ -46,13 +46,14 @@ class Examination:
         As from `Fit.generated`.
     """
 
-    def __init__(self, fit: Fit, features: Features, parents: Parents) -> None:
+    def __init__(self, fit: Fit, features: Features, parents: Parents, spouses: Parents) -> None:
         self.fit, self.features = fit, features
+        self._spouses = spouses
         self._keys = sorting_columns(fit.values)
         self._ancestors = ancestor_matrix(edge_matrix(parents))  # [node, ancestor]
         order = np.argsort(self._ancestors.sum(axis=1), kind="stable").tolist()
         families = [(x, tuple(sorted(parents[x][parents[x] >= 0].tolist()))) for x in order]
-        self.generated = fit.generated(families)
+        self.generated = fit.generated(families, chained=not (spouses >= 0).any())
         self.residuals: dict[int, Residuals] = {}
         self._tries = dict.fromkeys(SMALLEST, 0)
         found = [departure for family in families for departure in self._of_family(family)]
@@ -99,10 +100,11 @@ class Examination:
     def _independences(
         self, family: Family, rows: Flags, errors: Floats, fitted: Floats
     ) -> Iterator[Departure]:
-        """Given its parents, a node is independent of all others that are not its descendants."""
+        """A residual is independent of all but the node, its spouses and their descendants."""
         node, parents = family
-        apart = ~self._ancestors[:, node]
-        apart[[node, *parents]] = False
+        joined = [node, *self._spouses[node][self._spouses[node] >= 0]]
+        apart = ~self._ancestors[:, joined].any(axis=1)
+        apart[[*joined, *parents]] = False
         tested = np.flatnonzero(apart[self.features.owners])
         features = self.features.broad[tested]
         features = features if rows.all() else features[:, rows]

@@ -34,7 +34,7 @@ class ModelCheck:
     problems: pd.DataFrame
     rows: int
     run: list[Any]  # what tells this run's model from another's
-    flexible: bool  # whether the run had the adaptive score
+    flexible: bool  # whether the run had the most flexible score that it could
     residual_curves: Curves
     generated_curves: Curves
 

@@ -71,11 +71,16 @@ class Fit:
         expected[tied] = (heights[0] - heights[1]) / width[tied]
         return Residuals(drawn, expected)
 
-    def generated(self, families: list[Family]) -> Floats:
-        """Tables `[node, table, row]` with the real interventions. Parents must come first."""
+    def generated(self, families: list[Family], chained: bool) -> Floats:
+        """Tables `[node, table, row]` with the real interventions. Parents must come first.
+
+        Unless `chained`, each column is drawn from its real parents. That is for a graph with
+        hidden causes, whose families do not say how the parents vary together.
+        """
         tables = np.repeat(self.values[:, None], _PARAMETER_DRAWS, axis=1)
         for node, parents in families:
-            child = self._drawn((node, parents)).given(tables[list(parents)])
+            given = tables[list(parents)] if chained else self.values[list(parents), None]
+            child = self._drawn((node, parents)).given(given)
             values = child.quantile(uniforms(self.rng, tables.shape[1:]))
             tables[node] = np.where(self._set[node], tables[node], values)
         return tables

@@ -91,8 +91,8 @@ def remedies(problems: pd.DataFrame, flexible: bool) -> list[str]:
         KNOWLEDGE: "The background knowledge forbids an edge between variables that are related. "
         "Allow it, unless they only share an unmeasured cause.",
         PARENT_LIMIT: f"Raise {option('max_parents')}, which keeps a related variable out.",
-        UNEXPLAINED: "A relation of a form that the score cannot fit, a hidden common cause or "
-        "selection of the rows can each leave such a dependence."
+        UNEXPLAINED: "A relation of a form that the score cannot fit, selection of the rows or a "
+        f"hidden common cause (see {option('confounders')}) can each leave such a dependence."
         + ("" if flexible else f" {other_score}"),
     }
     chosen = [step for cause, step in steps.items() if cause in causes]

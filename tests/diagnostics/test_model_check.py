@@ -100,7 +100,7 @@ def test_set_cells_missing_cells_and_counts_raise_no_alarm():
     assert checked(data.assign(set=np.where(chosen, "c", "none")), design={"interventions": "set"})
     assert not checked(data)
     gaps = network(400).mask(np.random.default_rng(2).random((400, 4)) < 0.15)
-    assert checked(gaps, imputations=2)
+    assert checked(gaps, imputations=2, precision=0.3)
     counts = (network(3000) > 0)[list("acd")].value_counts().reset_index()
     found = checked(counts, "bdeu", {"weights": "count"})
     assert (found.adequate, found.rows) == (True, 3000)

@@ -59,6 +59,31 @@ def test_a_variation_is_the_posterior_that_it_names(table, data):
         assert row[name] == pytest.approx(exact, abs=0.1)  # twice the runs' precision
 
 
+def confounded():
+    """a --> b <-> c <-- d."""
+    a, b, c, d, hidden = np.random.default_rng(0).normal(size=(5, 1500))
+    return pd.DataFrame({"a": a, "b": a + b + hidden, "c": d + c + hidden, "d": d})
+
+
+def test_an_edge_that_a_hidden_cause_explains_is_not_robust():
+    data = confounded()
+    idata = bn.sample(data, "bge", **QUICK)
+    table = bn.sensitivity(idata, data, progress=False)
+    assert pairs(table[table.robust]) == {"ab", "cd"}
+    assert "bc" in pairs(table[(table.less_evidence > 0.9) & (table.hidden_confounders < 0.5)])
+
+
+def test_a_run_with_confounders_is_checked_and_varied():
+    data = confounded()
+    idata = bn.sample(data, "bge", confounders=True, **QUICK)
+    assert bn.check_model(idata, data).adequate
+    table = bn.sensitivity(idata, data, progress=False)
+    assert pairs(table[table.robust]) == {"ab", "bc", "cd"}
+    data["b"] += 0.5 * data.a**2
+    found = bn.check_model(bn.sample(data, "bge", confounders=True, **QUICK), data)
+    assert "b" in set(found.problems.column)
+
+
 def test_halves_share_no_observation(data):
     rng = np.random.default_rng(0)
     first, second = (half.table[:, 0] for half in _halves(prepare(data), rng))
@@ -75,7 +100,12 @@ def test_knowledge_holds_in_every_variation_and_a_covariance_has_fewer(data):
     known = bn.Knowledge(required=[("a", "b")])
     table = bn.sensitivity(bn.sample(covariance, knowledge=known, **QUICK), covariance)
     assert "ab" in pairs(table[table.lowest == 1])
-    assert list(table.columns[3:-2]) == ["sparser_prior", "denser_prior", "less_evidence"]
+    assert list(table.columns[3:-2]) == [
+        "sparser_prior",
+        "denser_prior",
+        "hidden_confounders",
+        "less_evidence",
+    ]
 
 
 def test_the_command_prints_the_table_and_stores_it_for_the_report(

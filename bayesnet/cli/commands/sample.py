@@ -119,8 +119,6 @@ def _check_model(idata: Any, data: Any, args: Namespace) -> str:
 
     if args.no_model_check or settings_of(idata)["stop_reason"] in ("interrupted", "time_limit"):
         return "The model was not checked."
-    if args.confounders:
-        return "The model was not checked: that needs a run without --confounders."
     try:
         found = check_model(idata, data, interventions=args.interventions, weights=args.weights)
     except (ValueError, KeyboardInterrupt) as error:
