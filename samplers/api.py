@@ -37,7 +37,6 @@ from bayesnet.samplers.run.resuming import (
 )
 from bayesnet.samplers.run.supervision import Supervisor
 from bayesnet.samplers.run.workers import check_sendable
-from bayesnet.search.imputation.imputer import never
 
 
 def sample(
@@ -211,20 +210,23 @@ def sample(
             mags=options.graph == "mag",
             imputations=imputations,
             seed=seed,
-            stop=clock.expired if earlier is None else never,
+            stop=clock.expired,
         )
         options.check_size(problem.targets[0].size)
         kind, copies = method_class(options.graph, method), len(problem.targets)
         run = Run(
             [kind.build(x, options, copies) for x in problem.targets], options, mapper, executor
         )
+        run.resumable = not problem.cut_short
         settings = cast(Settings, problem.describe() | options.describe() | {"seed": seed})
         if executor is not None and settings["score"]["name"] == "custom":
             check_sendable(problem.targets[0], executor)
         with closing(Progress(progress)) as bar, clock.catching_interrupt(run), clock.halting(run):
             if earlier is None:
                 run.start(chain_seed, lambda: clock.reason_to_stop() is not None)
-            if earlier is None or continue_from(earlier, run, settings, chain_seed):
+            if earlier is None or continue_from(
+                earlier, run, settings, chain_seed, problem.cut_short
+            ):
                 check = Confirmation(run, witness_seed, mapper, clock.reason_to_stop)
                 result = _sample(
                     run, problem, settings, check, clock, bar, checkpoint, checkpoint_every, kept

@@ -9,7 +9,7 @@ from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.samplers.options import FIRST_IMPUTATIONS
 from bayesnet.scores.ancestral.suitability import score_for_mags
-from bayesnet.scores.base import Score
+from bayesnet.scores.base import FittedScore, Score
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets
 from bayesnet.search.imputation.imputer import Imputer, Stop, impute, never
@@ -68,7 +68,9 @@ def build_problem(
     score = score_for_mags(score, dataset) if mags else score
     knowledge = knowledge.for_columns(dataset.names)
     masks = knowledge.masks(dataset.names)
-    copies = impute(dataset, score, count, seed, stop)
+    fits: list[FittedScore] = []
+    for copy in impute(dataset, score, count, seed, stop):
+        fits.append(fits[0] if fits and stop() else score.fit(copy))
     cut_short = dataset.incomplete and stop()
-    targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
+    targets = build_targets(fits, masks, prior, max_parents)
     return Problem(dataset, score, knowledge, targets, seed, cut_short)

@@ -101,7 +101,9 @@ def join(runs: Sequence[Result]) -> Result:
     }
     unjudged = build_result(names_of(runs[0]), **parts, settings=settings)
     passed = assess_result(unjudged, settings["precision"]).converged and not settings["doubts"]
-    return build_result(names_of(runs[0]), **parts, settings=settings | {"converged": passed})
+    joined = build_result(names_of(runs[0]), **parts, settings=settings | {"converged": passed})
+    further = {name: x for name, x in groups_of(runs[0]).items() if name != "resume"}
+    return wrap_groups(further | groups_of(joined), runs[0].attrs)
 
 
 def _joined_settings(runs: Sequence[Result]) -> dict[str, Any]:
@@ -131,4 +133,10 @@ def _joined_settings(runs: Sequence[Result]) -> dict[str, Any]:
         sentences["doubts"].append(_UNCHECKED)
     # Exact draws may stand beside a Markov chain, and are then judged as one.
     first = min(each, key=lambda x: x["stop_reason"] == "exact")
-    return first | sentences | {"seeds": seeds, "seconds": sum(x["seconds"] for x in each)}
+    relations = {frozenset(row[:2]): row for x in each[::-1] for row in x.get("relations", ())}
+    return (
+        first
+        | sentences
+        | {"relations": list(relations.values())}
+        | {"seeds": seeds, "seconds": sum(x["seconds"] for x in each)}
+    )

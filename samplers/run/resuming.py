@@ -89,7 +89,7 @@ def data_as_saved(earlier: Result, data: Any, reading: Mapping[str, Any]) -> Any
 
 
 def continue_from(
-    earlier: Result, run: Run, settings: Settings, seed: np.random.SeedSequence
+    earlier: Result, run: Run, settings: Settings, seed: np.random.SeedSequence, cut_short: bool
 ) -> bool:
     """Put `run` where `earlier` stopped, once it is certain that both sample the same thing.
 
@@ -98,6 +98,9 @@ def continue_from(
     before, arrays = settings_of(earlier), resume_arrays(earlier)
     _check_settings(before, settings)
     draws = _whole_draws(earlier, run, arrays.get("shape"))
+    if cut_short:
+        say("Time ran out while imputing, so the saved run is returned as it was.")
+        return False
     added = int(arrays["copies"][0]) - len(run.methods) if arrays else 0
     last = type(draws)(*(x[:, -1 - added] for x in draws._asdict().values()))
     try:
@@ -109,6 +112,7 @@ def continue_from(
     remade = len(run.methods) == 1 or (arrays and before["score"]["name"] == "custom")
     if remade and not same_data:
         raise ValueError("Cannot resume: the score now gives the run's graphs other values.")
+    same_data = same_data and bool(arrays or remade)  # one copy of several may agree by chance
     sweeps = settings["sweeps"]
     if arrays and same_data:
         run.restore(arrays, draws)

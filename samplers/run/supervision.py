@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from bayesnet._jit.compiling import Compilation
 from bayesnet._utils.clock import Clock
+from bayesnet._utils.watching import raised_when
 from bayesnet.samplers.run.driver import Run
 
 # A step that is under way may end by itself, and is kept. One that takes longer is given up.
 _GRACE_SECONDS = 0.5
-_WATCH_SECONDS = 0.05
 
 
 class Supervisor(Clock):
@@ -43,26 +41,18 @@ class Supervisor(Clock):
     @contextmanager
     def halting(self, run: Run) -> Iterator[None]:
         """Halt the scores soon after the run must stop. Kernels cannot look at the clock."""
-        flag, ended = np.zeros(1, np.bool_), threading.Event()
-        for method in run.methods:
-            method.target.fitted.halted = flag
+        deadline = math.inf
 
-        def watch() -> None:
-            deadline = math.inf
-            while not ended.wait(_WATCH_SECONDS):
-                if self.reason_to_stop():
-                    deadline = min(deadline, self.seconds + _GRACE_SECONDS)
-                if self.seconds >= deadline:
-                    break
-            flag[0] = True  # also when an exception ends the block, for threads still at work
+        def overdue() -> bool:
+            nonlocal deadline
+            if self.reason_to_stop():
+                deadline = min(deadline, self.seconds + _GRACE_SECONDS)
+            return self.seconds >= deadline
 
-        watcher = threading.Thread(target=watch)
-        watcher.start()
-        try:
+        with raised_when(overdue) as flag:
+            for method in run.methods:
+                method.target.fitted.halted = flag
             yield
-        finally:
-            ended.set()
-            watcher.join()
 
     @contextmanager
     def catching_interrupt(self, run: Run) -> Iterator[None]:

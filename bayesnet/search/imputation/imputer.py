@@ -13,6 +13,7 @@ import numpy as np
 
 from bayesnet._utils.arrays import Flags, Parents
 from bayesnet._utils.option_names import option
+from bayesnet._utils.watching import raised_when
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.limits import MAX_CELLS
 from bayesnet.data.ordering import data_order
@@ -64,7 +65,8 @@ class Imputer:
     def copy(self, number: int, stop: Stop = never) -> Dataset:
         """One copy. Once `stop()` is true its chain ends at once, and the copy is a poor one."""
         seed = np.random.SeedSequence(self._entropy, spawn_key=(0, number))
-        completed = _Chain(self, np.random.default_rng(seed), stop).run()
+        with raised_when(stop) as halted:
+            completed = _Chain(self, np.random.default_rng(seed), stop, halted).run()
         return completed.reordered(np.argsort(self._order).tolist())
 
     def check_room(self, count: int) -> None:
@@ -79,17 +81,22 @@ class Imputer:
 def impute(
     dataset: Dataset, score: Score | None, count: int, seed: int | None, stop: Stop = never
 ) -> list[Dataset]:
-    """The first `count` copies; or complete data themselves, once."""
+    """The first `count` copies; or complete data themselves, once. A stop leaves repeats."""
     if not dataset.incomplete:
         return [dataset]
     imputer = Imputer(dataset, score, seed)
     imputer.check_room(count)
-    return [imputer.copy(number, stop) for number in range(count)]
+    copies: list[Dataset] = []
+    for number in range(count):
+        copies.append(copies[0] if copies and stop() else imputer.copy(number, stop))
+    return copies
 
 
 class _Chain:
-    def __init__(self, imputer: Imputer, rng: np.random.Generator, stop: Stop) -> None:
-        self.imputer, self.rng, self.stop = imputer, rng, stop
+    def __init__(
+        self, imputer: Imputer, rng: np.random.Generator, stop: Stop, halted: Flags
+    ) -> None:
+        self.imputer, self.rng, self.stop, self.halted = imputer, rng, stop, halted
         self.cells = Cells(imputer.pieces, imputer.levels, rng)
         self.order = rng.permutation(len(imputer.levels))
 
@@ -109,7 +116,9 @@ class _Chain:
         return self.cells.completed()
 
     def _target(self, **constraints: Any) -> Target:
-        return build_target(self.imputer.score.fit(self.cells.completed()), **constraints)
+        target = build_target(self.imputer.score.fit(self.cells.completed()), **constraints)
+        target.fitted.halted = self.halted
+        return target
 
     def _best(self, target: Target) -> Parents:
         space = SearchSpace.of(target)

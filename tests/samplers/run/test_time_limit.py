@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 import bayesnet as bn
+from bayesnet._utils import watching
 from bayesnet.posterior.schema import log_score_of
 from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.run import supervision
-from tests.support.runs import UNCONVERGED, assert_same_draws, quick
+from bayesnet.search.imputation.imputer import Imputer
+from tests.support.runs import UNCONVERGED, assert_same_draws, quick, table
 
 pytestmark = pytest.mark.filterwarnings(UNCONVERGED)
 
@@ -32,7 +34,7 @@ class Costly:
         monkeypatch.setattr(supervision.Supervisor, "seconds", property(lambda _: self.calls))
         monkeypatch.setattr(supervision.Supervisor, "halting", noting)
         monkeypatch.setattr(supervision, "_GRACE_SECONDS", 0)
-        monkeypatch.setattr(supervision, "_WATCH_SECONDS", 0.001)
+        monkeypatch.setattr(watching, "_WATCH_SECONDS", 0.001)
 
     def score(self, name, parents):
         self.calls += 1
@@ -77,3 +79,18 @@ def test_a_run_halted_while_tuning_continues_as_the_unbroken_one(halted_round, m
     assert bn.settings_of(stopped)["stop_reason"] == "time_limit"
     assert np.isfinite(log_score_of(stopped)).all()
     assert_same_draws(quick(DATA, **options), quick(DATA, **options, resume=stopped))
+
+
+def test_imputing_ends_at_the_limit_and_its_poor_copies_are_never_continued(monkeypatch):
+    options = {"data": table(gaps=True), "score": "bge", "imputations": 4}
+    whole, copy, made = quick(**options), Imputer.copy, []
+    with monkeypatch.context() as patch:
+        patch.setattr(Imputer, "copy", lambda *given: made.append(1) or copy(*given))
+        patch.setattr(supervision.Supervisor, "expired", lambda _: len(made) >= 2)
+        patch.setattr(supervision, "_GRACE_SECONDS", 60)
+        part = quick(**options)
+        assert len(made) == 2
+        assert "resume" not in part
+        made.clear()
+        assert_same_draws(whole, quick(**options, resume=whole))  # no time to remake its copies
+    assert bn.settings_of(quick(**options, resume=part))["stop_reason"] == "sweeps"
