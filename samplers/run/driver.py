@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
@@ -264,8 +264,10 @@ class Run:
 
     def _result_of(self, future: Future[Any]) -> Any:
         """A worker's score cannot be halted, so its task is left to end by itself."""
-        while wait([future], _POLL_SECONDS).not_done:
+        while not future.done():  # `concurrent.futures.wait` does not take a Dask client's futures
             self.methods[0].target.raise_pending()
+            with suppress(TimeoutError):
+                future.exception(_POLL_SECONDS)
         return future.result()
 
     def _round_trips(self) -> Ints | None:
