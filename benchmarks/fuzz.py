@@ -148,7 +148,7 @@ def trial(seed: int, sizes: list[int], time_limit: float) -> dict[str, Any]:
         return row | {"refusal": str(error)}
     result = bn.sample(data, seed=seed, cores=1, time_limit=time_limit, progress=False, **options)
     order_prior = options.pop("order_prior", False)
-    settings, problem = bn.settings_of(result), build_problem(data, rng=rng, **options)
+    settings, problem = bn.settings_of(result), build_problem(data, seed=seed, **options)
     return row | {
         "checked": is_affordable(problem.targets, order_prior),
         "converged": settings["converged"],
