@@ -186,10 +186,12 @@ def test_other_files_are_refused(result, tmp_path):
     os.truncate(tmp_path / "cut", 5000)
     (tmp_path / "text").write_text("a,b\n1,2\n")
     (tmp_path / "empty").touch()
-    xr.Dataset({"x": ("draw", [1.0])}).to_netcdf(tmp_path / "foreign", group="posterior")
+    xr.Dataset({"x": ("draw", [1.0])}).to_netcdf(
+        tmp_path / "foreign", group="posterior", engine="h5netcdf"
+    )
     newer = result_of(wandering(draws=5))
     newer["posterior"].attrs["bayesnet"] = json.dumps({"format_version": 3})
-    newer.to_netcdf(tmp_path / "newer")
+    newer.to_netcdf(tmp_path / "newer", engine="h5netcdf")
     reasons = {
         "cut": "damaged",
         "text": "not a saved result",
