@@ -59,6 +59,7 @@ from .posterior.features.confounding import likeliest_pags as likeliest_pags
 from .posterior.features.confounding import mags as mags
 from .posterior.features.confounding import pag_table as pag_table
 from .posterior.features.confounding import visible_probabilities as visible_probabilities
+from .posterior.features.lags import lag_probabilities as lag_probabilities
 from .posterior.reshaping import join as join
 from .posterior.reshaping import thin as thin
 from .posterior.schema import settings_of as settings_of

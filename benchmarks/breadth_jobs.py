@@ -106,6 +106,7 @@ def features(given: Inputs) -> Jobs:
     yield from _calls("parent_sets markov_blankets", result, a)
     yield from _calls("d_separation_probability", result, a, b, c)
     yield from _calls("edge_draws", result, [(a, b)])
+    yield from _calls("lag_probabilities", result)
     yield "`dags`, building every one", lambda: sum(map(len, bn.dags(result)))
     yield from _calls("probability expectation", result, lambda dag: dag.has_edge(a, b))
     yield from _calls("thin", result, 10)

@@ -95,7 +95,7 @@ def sensitivity(
     """
     check_probability("threshold", threshold)
     check_flag("progress", progress)
-    run = Sample.of(idata, mags=True)
+    run = Sample.of(idata, mags=True, lags=True)
     if run.settings["score"]["name"] not in SCORES:
         raise ValueError("A score of your own cannot be varied, so the run has no sensitivity.")
     dataset = run_dataset(idata, data, interventions, weights)

@@ -88,7 +88,7 @@ def check(idata: Result, *, precision: float | None = None) -> Verdict:
     """
     if precision is not None:
         check_number("precision", precision, 0, 1)
-    sample = Sample.of(idata, warn=False, mags=True)
+    sample = Sample.of(idata, warn=False, mags=True, lags=True, contexts=True)
     settings = sample.settings
     found = assess_result(idata, precision or settings.get("precision") or 0.02)
     problems = [*(settings.get("doubts") or ())]

@@ -62,6 +62,10 @@ def sample(
     knowledge: Any = None,
     interventions: Any = None,
     weights: Any = None,
+    weight_kind: str | None = None,
+    lags: int | str | None = None,
+    time: str | None = None,
+    groups: str | Sequence[str] | None = None,
     missing: str = "impute",
     imputations: int | None = None,
     transform: bool | None = None,
@@ -119,7 +123,18 @@ def sample(
     interventions : column name or boolean frame, optional
         Each row's targets.
     weights : column name or array, optional
-        How many observations each row stands for.
+        Counts of observations, or sampling weights, whose scale does not matter.
+    weight_kind : "counts" or "sampling", optional
+        By default they are counts if they can be: whole numbers, on rows that could recur.
+    lags : int or "auto", optional
+        Allow edges from up to so many steps before. 0 declares the rows independent. By default
+        the graph is that of one row, and rows that resemble each other count for less.
+    time : column name, optional
+        Numbers or dates, which order the rows and reveal gaps. With this or with lags, trends and
+        seasons are allowed for.
+    groups : column name or list of them, optional
+        Subjects, sites or batches, in each of which every variable has its own level. No lag
+        crosses from one to another.
     missing : "impute", "drop" or "error"
     imputations : int, optional
         How many completed data sets to average over. By default 10, and then as many more as
@@ -188,6 +203,10 @@ def sample(
         "categorical": categorical,
         "interventions": interventions,
         "weights": weights,
+        "weight_kind": weight_kind,
+        "lags": lags,
+        "time": time,
+        "groups": groups,
         "missing": missing,
         "transform": transform,
     }
@@ -213,6 +232,8 @@ def sample(
             stop=clock.expired,
         )
         options.check_size(problem.targets[0].size)
+        if options.confounders and problem.targets[0].parent_only:
+            raise OptionError("confounders", "cannot be used with lags, or categories in groups.")
         kind, copies = method_class(options.graph, method), len(problem.targets)
         run = Run(
             [kind.build(x, options, copies) for x in problem.targets], options, mapper, executor
@@ -235,7 +256,7 @@ def sample(
                 result = earlier if kept is None else with_data(earlier, kept)
                 if checkpoint is not None:
                     save_run(result, checkpoint, last=True)
-    Sample.of(result, mags=True)  # warns if the run has not converged or a limit binds
+    Sample.of(result, mags=True, lags=True)  # warns if it has not converged or a limit binds
     return result
 
 

@@ -7,11 +7,12 @@ from typing import Any
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
+from bayesnet.graphs.lagged_knowledge import about, at_each_lag
 from bayesnet.samplers.options import FIRST_IMPUTATIONS
 from bayesnet.scores.ancestral.suitability import score_for_mags
 from bayesnet.scores.base import FittedScore, Score
 from bayesnet.scores.registry import load_data
-from bayesnet.scores.target import Target, build_targets
+from bayesnet.scores.target import Masks, Target, build_targets
 from bayesnet.search.imputation.imputer import Imputer, Stop, impute, never
 
 
@@ -29,7 +30,7 @@ class Problem:
     def further_target(self, number: int, stop: Stop) -> Target:
         """The posterior of one more imputation."""
         first, fitted = self.targets[0], self.score.fit(self._imputer.copy(number, stop))
-        masks = self.knowledge.masks(self.dataset.names)
+        masks = _masks(self.knowledge, self.dataset)
         return build_targets([fitted], masks, first.prior, first.max_parents)[0]
 
     @cached_property
@@ -40,6 +41,7 @@ class Problem:
         """The part of a result's settings that says what was sampled."""
         return {
             **self.targets[0].describe(),
+            "lags": self.dataset.lags,
             "data": self.dataset.describe(),
             "data_digest": self.dataset.digest(),
             "intervention_targets": self.dataset.intervention_targets(),
@@ -66,11 +68,15 @@ def build_problem(
     knowledge = as_knowledge(knowledge)
     dataset, score = load_data(data, score, **reading)
     score = score_for_mags(score, dataset) if mags else score
-    knowledge = knowledge.for_columns(dataset.names)
-    masks = knowledge.masks(dataset.names)
+    knowledge = about(knowledge, dataset.own_names)
+    masks = _masks(knowledge, dataset)
     fits: list[FittedScore] = []
     for copy in impute(dataset, score, count, seed, stop):
         fits.append(fits[0] if fits and stop() else score.fit(copy))
     cut_short = dataset.incomplete and stop()
     targets = build_targets(fits, masks, prior, max_parents)
     return Problem(dataset, score, knowledge, targets, seed, cut_short)
+
+
+def _masks(knowledge: Knowledge, dataset: Dataset) -> Masks:
+    return at_each_lag(knowledge, dataset.own_names, dataset.lags).masks(dataset.names)

@@ -45,6 +45,8 @@ def as_lines(table: pd.DataFrame) -> list[str]:
         if f"{name}_mcse" in table and name != "identified":
             cells = zip(table[name], table[f"{name}_mcse"], strict=True)
             columns.append([_HEADINGS.get(name, name), *(_estimate(*cell) for cell in cells)])
+        elif name == "lag":
+            columns.append([name, *map(str, table[name])])
         elif name == "marks":
             cells = zip(table[name], table["marks_probability"], strict=True)
             columns.append(["in the PAG", *(f"{marks} {chance:.2f}" for marks, chance in cells)])

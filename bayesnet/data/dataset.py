@@ -5,13 +5,20 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.covariance import Covariance
 from bayesnet.data.variables import Levels, Variable
+
+
+class Source(NamedTuple):
+    """The table as it was read, before its rows were modelled."""
+
+    digest: str
+    description: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +44,10 @@ class Dataset:
         Sentences for the user about what was done to the data.
     missing
         The number of empty cells that each incomplete column came with.
+    tolls
+        Variables by variables: the nats that an edge costs for its pair's rows being worth less.
+    source
+        What `digest` and `describe` report, if the rows were not taken as they came.
     """
 
     variables: tuple[Variable, ...]
@@ -47,6 +58,8 @@ class Dataset:
     transforms: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     missing: dict[str, int] = field(default_factory=dict)
+    tolls: Floats | None = None
+    source: Source | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -92,6 +105,16 @@ class Dataset:
         return self.reordered(np.flatnonzero(~self.idle).tolist()) if self.idle.any() else self
 
     @property
+    def lags(self) -> int:
+        """How many steps back the copies among the columns reach."""
+        return max(variable.lag for variable in self.variables)
+
+    @property
+    def own_names(self) -> tuple[str, ...]:
+        """The names of the user's variables, without lagged copies and contexts."""
+        return tuple(variable.name for variable in self.variables if not variable.parent_only)
+
+    @property
     def incomplete(self) -> bool:
         """Whether any cell is still missing."""
         return self.values is not None and bool(np.isnan(self.values.min()))
@@ -118,6 +141,7 @@ class Dataset:
             values=None if self.values is None else np.asfortranarray(self.values[:, order]),
             intervened=None if self.intervened is None else self.intervened[:, order],
             covariance=None if self.covariance is None else self.covariance.select(names),
+            tolls=None if self.tolls is None else self.tolls[np.ix_(order, order)],
         )
 
     def intervention_targets(self) -> list[list[int]]:
@@ -134,6 +158,8 @@ class Dataset:
 
     def digest(self) -> str:
         """A SHA-256 digest of everything that a score can depend on."""
+        if self.source is not None:
+            return self.source.digest
         digest = hashlib.sha256(json.dumps([self.names, self.levels, float(self.n)]).encode())
         numbers = self.values if self.covariance is None else self.covariance.matrix
         for array in (numbers, self.weights, self.intervened):
@@ -146,6 +172,8 @@ class Dataset:
 
     def describe(self) -> dict[str, Any]:
         """The size, types, levels, missing counts and transforms, ready for JSON."""
+        if self.source is not None:
+            return self.source.description
         columns = list(zip(self.names, self.levels, strict=True))
         idle = {variable.name: variable.idle for variable in self.variables if variable.idle}
         return {

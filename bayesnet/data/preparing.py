@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,11 @@ from bayesnet.data.idle import encode_any, idle_notes, needless_gaps
 from bayesnet.data.limits import MIN_ROWS, check_size
 from bayesnet.data.names import checked_names, default_names
 from bayesnet.data.readers.read import read_data
+from bayesnet.data.rows.layout import Layout, lay_out, with_index_columns
+from bayesnet.data.rows.modelling import modelled
+from bayesnet.data.rows.options import RowOptions
 from bayesnet.data.transforms.choice import transformed
+from bayesnet.data.transforms.maps import transformed_values
 from bayesnet.data.variables import KINDS, Variable
 
 MISSING_POLICIES = ("impute", "drop", "error")
@@ -38,8 +42,9 @@ def prepare(
     interventions: Any = None,
     weights: Any = None,
     missing: str = "impute",
-    transform: bool = False,
+    transform: bool | dict[str, Any] = False,
     allow_collinear: bool = False,
+    rows: RowOptions | None = None,
 ) -> Dataset:
     """Read, type and check data.
 
@@ -60,10 +65,13 @@ def prepare(
         How many observations each row stands for.
     missing : {"impute", "drop", "error"}
         With "impute", missing cells stay NaN for `impute` to fill.
-    transform : bool
-        Whether to transform columns that are far from Gaussian, where that fits better.
+    transform : bool or dict
+        Whether to transform columns that are far from Gaussian, where that fits better; or the
+        transforms that a run stored.
     allow_collinear : bool
         For scores that can cope with a singular covariance.
+    rows : RowOptions, optional
+        Without these, the rows are taken as independent and the weights as counts.
 
     Raises
     ------
@@ -77,6 +85,7 @@ def prepare(
     if missing not in MISSING_POLICIES:
         raise OptionError("missing", f"must be one of {MISSING_POLICIES}, not {missing!r}.")
     notes: list[str] = []
+    layout = None
     if isinstance(data, str | os.PathLike):
         data, notes = _read(data)
     if isinstance(data, Covariance):
@@ -86,18 +95,26 @@ def prepare(
             "categorical": categorical,
             "interventions": interventions,
             "weights": weights,
-        }
+        } | (rows.given if rows else {})
         dataset = _from_covariance(data, needs_rows)
     else:
-        frame, weights = split_weights(as_frame(data), weights)
+        frame = as_frame(data) if rows is None else with_index_columns(as_frame(data), rows)
+        frame, weights = split_weights(frame, weights)
         frame, intervened = split_interventions(frame, interventions)
-        dataset = _from_frame(frame, weights, intervened, categorical, types, columns, missing)
+        dataset, layout = _from_frame(
+            frame, weights, intervened, categorical, types, columns, missing, rows
+        )
     if not allow_collinear:
         check_collinearity(dataset.varying())
-    if transform and dataset.values is not None:
+    if isinstance(transform, dict) and dataset.values is not None:
+        values = transformed_values(dataset.values, dataset.names, transform)
+        dataset = replace(dataset, values=values, transforms=transform)
+    elif transform and dataset.values is not None:
         dataset = transformed(dataset)
         if dataset.transforms and not allow_collinear:
             check_collinearity(dataset.varying())
+    if layout is not None:
+        dataset = modelled(dataset, layout, cast(Typing, columns), allow_collinear)
     return replace(dataset, notes=(*notes, *dataset.notes))
 
 
@@ -155,21 +172,27 @@ def _from_frame(
     types: Any,
     typing: Any,
     missing: str,
-) -> Dataset:
+    rows: RowOptions | None,
+) -> tuple[Dataset, Layout | None]:
     choices, declared = declarations(categorical, types, frame)
+    layout = None
+    if rows is not None:
+        layout, nominal = lay_out(frame, rows, declared, takes_names=typing != "numbers")
+        choices |= dict.fromkeys(nominal, Declaration(True, "nominal"))
+        frame, intervened = _without(frame, intervened, layout.columns)
     notes = check_artefacts(frame, declared)
     if counters := row_numbers(frame, declared):
         notes.append(f"{columns_are(counters)} left out: row numbers are not a variable.")
-        intervened = None if intervened is None else intervened[:, ~frame.columns.isin(counters)]
-        frame = frame.drop(columns=counters)
+        frame, intervened = _without(frame, intervened, counters)
     check_size(*frame.shape)
     if frame.shape[1] == 0:
         raise ValueError(" ".join([*notes, "The data have no columns."]))
     keep, counts, row_notes = _usable_rows(
-        frame.drop(columns=needless_gaps(frame, choices)), weights, missing
+        frame.drop(columns=needless_gaps(frame, choices)), weights, missing, counted=rows is None
     )
     if not keep.all():
         frame = frame[keep]
+        layout = None if layout is None else layout.take(keep)
         weights = None if weights is None else weights[keep]
         intervened = None if intervened is None else intervened[keep]
     if intervened is not None and not intervened.any():
@@ -184,11 +207,18 @@ def _from_frame(
     dataset = Dataset(tuple(variables), values, weights, intervened, missing=counts)
     notes += idle_notes(dataset)
     suspects = check_columns(dataset.varying(), declared, typing)
-    return replace(dataset, notes=(*_summary(dataset), *notes, *row_notes, *suspects))
+    return replace(dataset, notes=(*_summary(dataset), *notes, *row_notes, *suspects)), layout
+
+
+def _without(
+    frame: pd.DataFrame, intervened: Flags | None, names: list[str]
+) -> tuple[pd.DataFrame, Flags | None]:
+    kept = None if intervened is None else intervened[:, ~frame.columns.isin(names)]
+    return frame.drop(columns=names) if names else frame, kept
 
 
 def _usable_rows(
-    frame: pd.DataFrame, weights: np.ndarray | None, missing: str
+    frame: pd.DataFrame, weights: np.ndarray | None, missing: str, counted: bool
 ) -> tuple[Flags, dict[str, int], list[str]]:
     """The rows to keep, the number of missing cells by column, and a note about them."""
     empty = frame.isna().to_numpy()
@@ -215,6 +245,8 @@ def _usable_rows(
         notes.append(f"{report} {partial.sum():,} of {keep.sum():,} rows are {fate}.")
         if missing == "drop":
             keep &= ~partial
+    # Sampling weights may add up to anything, and have yet to be told from counts.
+    weights = weights if counted else None
     n = keep.sum() if weights is None else weights[keep].sum()
     if n < MIN_ROWS:
         found = f"the data have {n}" if weights is None else f"the weights add up to {n:g}"

@@ -22,6 +22,8 @@ class Variable:
         How many steps before its row the value was recorded.
     idle
         Why the column has no edges, if it is constant or empty. All its rows then hold one number.
+    context_of
+        For a column that holds the level of some categories in each row's group: their names.
     """
 
     name: str
@@ -29,6 +31,12 @@ class Variable:
     levels: Levels = None
     lag: int = 0
     idle: Literal["constant", "empty"] | None = None
+    context_of: tuple[str, ...] | None = None
+
+    @property
+    def parent_only(self) -> bool:
+        """Whether the column is given, and not something that the graph explains."""
+        return self.lag > 0 or self.context_of is not None
 
     def __str__(self) -> str:
         return f"{self.name} ({len(self.levels)})" if self.levels else self.name

@@ -6,15 +6,17 @@ import difflib
 import os
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats
+from bayesnet._utils.lag_names import lag_name
 from bayesnet._utils.name_lists import quoted
 from bayesnet._utils.safe_files import reading
 from bayesnet._utils.terminal import say
+from bayesnet._utils.validation import check_count
 from bayesnet.graphs.ancestry import find_cycle, path_text
 from bayesnet.graphs.formats.knowledge_file import parse_knowledge
 
@@ -33,7 +35,9 @@ class Knowledge:
         Earliest first. No edge runs from a later tier to an earlier one. A variable in no tier is
         unconstrained.
     required, forbidden : list of (source, target) pairs, optional
-        Forbidding a direction rules out neither the opposite one nor confounding.
+        Forbidding a direction rules out neither the opposite one nor confounding. For a run with
+        lags, ``("rain[t-1]", "flow")`` or ``("rain", "flow", 1)`` names a lag. Without one, an
+        edge is forbidden at every lag, but required or probable within a step.
     probabilities : dict from (source, target) to float, optional
         Soft prior probabilities of single edges, strictly between 0 and 1.
     forbidden_within : list of int, optional
@@ -253,6 +257,9 @@ def _tiers(tiers: Iterable[Iterable[Hashable]]) -> tuple[tuple[str, ...], ...]:
 
 
 def _pair(pair: Any, option: str) -> Pair:
+    if isinstance(pair, tuple | list) and len(pair) == 3 and isinstance(pair[2], Integral):
+        lag = check_count(f"the lag of an edge in {option}", pair[2], 0)
+        pair = lag_name(pair[0], lag) if lag else f"{pair[0]}[t]", pair[1]
     if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
         raise ValueError(f"{option} takes (source, target) pairs, not {pair!r}")
     source, target = map(str, pair)

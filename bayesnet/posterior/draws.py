@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -65,16 +65,28 @@ class Sample:
     spouses: Parents | None = None  # (draw, node, slot), if the draws are MAGs
 
     @classmethod
-    def of(cls, idata: Result, *, warn: bool = True, mags: bool = False) -> Self:
+    def of(
+        cls,
+        idata: Result,
+        *,
+        warn: bool = True,
+        mags: bool = False,
+        lags: bool = False,
+        contexts: bool = False,
+    ) -> Self:
         """Open a result, warning if its numbers may mislead.
 
         A caller sets `mags` if it is right for bidirected edges too. Otherwise they are refused.
+        So it is with `lags`, where the nodes are the variables at lag 0, then at lag 1, and so on.
+        The nodes that hold the levels of categories in groups are dropped, unless `contexts`.
         """
         header, lists = header_of(idata), lists_of(idata)
         if "spouses" in lists and not mags:
             raise ValueError(
                 f"This needs DAGs, and the draws of a run with {option('confounders')} are MAGs."
             )
+        if header["settings"]["lags"] and not lags:
+            raise ValueError(f"This needs the graph of one row, not a run with {option('lags')}.")
         chains, draws = lists["parents"].shape[:2]
         if chains * draws == 0:
             raise ValueError("The result holds no draws.")
@@ -91,7 +103,35 @@ class Sample:
             )
         if warn and (note := sample.limit_note()):
             warn_caller(note, ParentLimitWarning)
-        return sample
+        return sample if contexts or not sample.has_contexts else sample._without_contexts()
+
+    def _without_contexts(self) -> Self:
+        size = len(self.names) - self.settings["data"]["design"]["contexts"]
+        lists = np.where(self.parents[:, :size] < size, self.parents[:, :size], np.int16(-1))
+        return replace(self, names=self.names[:size], parents=-np.sort(-lists))
+
+    @property
+    def has_contexts(self) -> bool:
+        """Whether categories were given their levels in groups or seasons as parents."""
+        return bool((self.settings.get("data") or {}).get("design", {}).get("contexts"))
+
+    @property
+    def lags(self) -> int:
+        """How many steps back the edges may reach."""
+        return self.settings.get("lags") or 0
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names without their lagged copies."""
+        return tuple(self.settings["data"]["types"]) if self.lags else self.names
+
+    def at_any_lag(self) -> Self:
+        """The draws with each copy taken for its variable. They can have loops and cycles."""
+        if not self.lags:
+            return self
+        size = len(self.variables)
+        numbers = np.append(np.arange(len(self.names)) % size, -1).astype(np.int16)
+        return replace(self, names=self.variables, parents=numbers[self.parents[:, :size]].copy())
 
     @property
     def converged(self) -> bool:
@@ -102,6 +142,12 @@ class Sample:
     def intervention_targets(self) -> list[list[int]]:
         """The distinct sets of nodes that were intervened on."""
         return self.settings.get("intervention_targets") or []
+
+    @property
+    def regimes(self) -> list[list[int]]:
+        """`intervention_targets` and the lagged copies: edges out of such a set cannot turn."""
+        copies = list(range(len(self.variables), len(self.names)))
+        return [*self.intervention_targets, copies] if copies else self.intervention_targets
 
     def limit_note(self) -> str | None:
         """Sentences on the limits that the draws often reach, if there are any."""

@@ -14,6 +14,7 @@ class DataSettings(TypedDict, total=False):
     missing: dict[str, int]
     transforms: dict[str, dict[str, Any]]
     idle: dict[str, str]  # constant or empty
+    design: dict[str, Any]  # how the rows were modelled; absent if they were taken as they came
 
 
 class Settings(TypedDict, total=False):

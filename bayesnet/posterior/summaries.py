@@ -57,7 +57,7 @@ def consensus(idata: Result, threshold: float = 0.5, direction: float = DIRECTIO
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata, mags=True)
+    sample = Sample.of(idata, mags=True, lags=True)
     if sample.spouses is not None:
         return consensus_pag(drawn_pags(sample, rules_of(sample)), threshold)
     directions = directions_of(sample)
@@ -90,7 +90,7 @@ def best_dag(idata: Result) -> nx.DiGraph:
     networkx.DiGraph
         Its score is ``dag.graph["log_score"]``.
     """
-    sample, draw = Sample.of(idata), _best_draw(idata)
+    sample, draw = Sample.of(idata, lags=True), _best_draw(idata)
     dag = Dags(sample.names, sample.parents)[draw]
     dag.graph["log_score"] = float(log_score_of(idata).flat[draw])
     return dag
@@ -103,9 +103,9 @@ def best_cpdag(idata: Result) -> MixedGraph:
     -------
     MixedGraph
     """
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, lags=True)
     parents = sample.parents[_best_draw(idata)]
-    return MixedGraph(sample.names, cpdag_marks(parents, sample.intervention_targets))
+    return MixedGraph(sample.names, cpdag_marks(parents, sample.regimes))
 
 
 def _best_draw(idata: Result) -> int:

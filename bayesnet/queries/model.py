@@ -10,10 +10,12 @@ import pandas as pd
 
 from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet._utils.name_lists import quoted
+from bayesnet._utils.option_names import option
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.equivalence import cpdag_to_dag
 from bayesnet.graphs.knowledge import Knowledge
+from bayesnet.graphs.lagged_knowledge import at_each_lag
 from bayesnet.graphs.mixed_graph import MixedGraph, as_mixed, parent_lists
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.schema import Result, draw_labels, parents_of, stat_of
@@ -29,7 +31,7 @@ from bayesnet.scores.registry import (
 )
 from bayesnet.search.imputation.imputer import Imputer
 
-_READING = ("score", "types", "categorical", "missing", "transform")
+_READING = ("score", "types", "categorical", "weight_kind", "missing", "transform")
 _DRAWS_OF_ONE_GRAPH = 1000
 _MOST_COPIES, _COPIES_OF_ONE_GRAPH = 20, 10
 
@@ -119,6 +121,14 @@ class Model:
         if self.dataset.values is None:
             raise ValueError(f"{what} needs the training rows: a covariance matrix has no means.")
 
+    def require_plain_rows(self, what: str) -> None:
+        """Refuse a run that took the levels of groups or times out of its rows."""
+        design = self.dataset.describe().get("design", {})
+        if design.get("groups") or design.get("trends"):
+            raise ValueError(
+                f"{what} cannot place new rows in the {option('groups')} or the trends of a run."
+            )
+
     def thinned(self, count: int, rng: np.random.Generator) -> Iterator[tuple[Copy, Ints]]:
         """At most `count` draws, spread evenly over the run and grouped by their copy."""
         total, count = len(self.parents), min(count, len(self.parents))
@@ -160,6 +170,8 @@ def is_graph(graphs: Any) -> bool:
 
 def _of_result(idata: Result, data: Any, interventions: Any, weights: Any) -> Model:
     sample = Sample.of(idata)
+    if sample.has_contexts:
+        raise ValueError(f"This cannot use a run with categories in {option('groups')} or seasons.")
     settings, (chains, draws) = sample.settings, parents_of(idata).shape[:2]
     dataset = run_dataset(idata, data, interventions, weights)
     known = settings["score"]["name"] in SCORES
@@ -171,7 +183,9 @@ def _of_result(idata: Result, data: Any, interventions: Any, weights: Any) -> Mo
         sample.parents,
         draw_labels(idata),
         np.tile(np.zeros(draws, np.int64) if imputation is None else imputation, chains),
-        Knowledge.from_description(settings["knowledge"]),
+        at_each_lag(
+            Knowledge.from_description(settings["knowledge"]), dataset.own_names, dataset.lags
+        ),
         settings["seed"],
         sample.converged,
         _frame(data),

@@ -1,7 +1,6 @@
 """Reading a run's data again, exactly as it read them. A result holds them only if asked."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,7 +11,8 @@ from bayesnet.data.dataset import Dataset
 from bayesnet.data.names import require_columns
 from bayesnet.data.preparing import as_frame, prepare
 from bayesnet.data.readers.read import read_data
-from bayesnet.data.transforms.maps import transformed_values
+from bayesnet.data.rows.layout import with_index_columns
+from bayesnet.data.rows.options import ROW_OPTIONS, RowOptions
 from bayesnet.data.variables import described_variables
 from bayesnet.posterior.schema import Result, names_of, settings_of, stat_of
 from bayesnet.queries.kept_data import kept_data
@@ -39,9 +39,17 @@ def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> D
             f"The run was made with interventions. Pass the same {option('interventions')} again."
         )
     data = opened(data)
-    options = {"interventions": interventions, "weights": weights, "allow_collinear": True}
+    options: dict[str, Any] = {
+        "interventions": interventions,
+        "weights": weights,
+        "allow_collinear": True,
+    }
     if isinstance(data, pd.DataFrame) and stored["rows"] is not None:
-        names = list(names_of(idata))
+        names, rows = list(stored["types"]), stored.get("design")
+        if rows is not None:
+            options["rows"] = RowOptions.of(**{name: rows[name] for name in ROW_OPTIONS})
+            options["columns"], data = rows["typing"], with_index_columns(data, options["rows"])
+            names += [*options["rows"].columns, *rows["subjects"]]
         require_columns(names, data.columns, "data")
         options["missing"] = "drop" if stat_of(idata, "imputation") is None else "impute"
         options["types"] = described_variables(stored)
@@ -49,10 +57,7 @@ def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> D
         data = data[names + design]
     elif isinstance(data, Covariance):
         data = data.select(names_of(idata))
-    dataset = prepare(data, **options)
-    if dataset.values is not None:
-        values = transformed_values(dataset.values, dataset.names, stored["transforms"])
-        dataset = replace(dataset, values=values, transforms=stored["transforms"])
+    dataset = prepare(data, transform=stored["transforms"], **options)
     if dataset.digest() != settings["data_digest"]:
         raise ValueError(
             f"These are not the data that the run was made from (n is {stored['n']:g} there, and "

@@ -78,6 +78,8 @@ class Score(ABC):
             )
         fitted = self._fit(with_stand_ins(dataset, self.columns))
         fitted.dataset, fitted.idle = dataset, dataset.idle
+        if dataset.tolls is not None:
+            fitted.tolls = np.ascontiguousarray(dataset.tolls)
         return fitted
 
     @abstractmethod
@@ -120,6 +122,11 @@ class FittedScore:
     def idle(self) -> Flags:
         """Which variables are constant or empty, and so have no edges."""
         return np.zeros(len(self.names), np.bool_)
+
+    @cached_property
+    def tolls(self) -> Floats:
+        """What each edge's score is lowered by, or empty. See `Dataset.tolls`."""
+        return np.empty((0, 0))
 
     def local(self, name: str, parent_names: Iterable[str] = ()) -> float:
         """The score of one variable given its parents, without any structure prior.
@@ -197,7 +204,8 @@ class FittedScore:
         function = SCORE.address(self.function)
         ascending = np.empty(PARENT_LIMIT, np.int16)
         packed = packed or self.packed()
-        return Scorer(function, packed, cache, size_terms, edge_terms, ascending, self.halted)
+        terms = size_terms, edge_terms, self.tolls
+        return Scorer(function, packed, cache, *terms, ascending, self.halted)
 
     def packed(self) -> PackedScore:
         """The score's arrays, with fresh scratch space."""
@@ -254,7 +262,7 @@ class FittedScore:
         return {name: number for number, name in enumerate(self.names)}
 
     def __getstate__(self) -> dict[str, Any]:
-        names = ["idle", *(field.name for field in dataclasses.fields(self))]
+        names = ["idle", "tolls", *(field.name for field in dataclasses.fields(self))]
         return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """From what the user passed as `data` and `score` to a data set and a score."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.preparing import prepare
+from bayesnet.data.rows.options import RowOptions
 from bayesnet.scores.adaptive.score import Adaptive
 from bayesnet.scores.base import Score
 from bayesnet.scores.categorical.score import BDeu, DiscreteBIC
@@ -62,6 +64,15 @@ def _textbook_score(dataset: Dataset) -> Score:
     return BGe() if numbers.all() else MixedBIC() if numbers.any() else BDeu()
 
 
+def row_options(score: Any, **rows: Any) -> RowOptions:
+    """The checked options. A score that is told the rows' worth, or sees none, is left alone."""
+    options, chosen = RowOptions.of(**rows), None if score is None else as_score(score)
+    settled = isinstance(chosen, CustomScore) or getattr(chosen, "effective_sample_size", None)
+    if isinstance(chosen, CustomScore) and options.groups:
+        raise OptionError("groups", "needs a built-in score: your function sees its own data.")
+    return replace(options, lags=0) if settled and options.lags is None else options
+
+
 def load_data(
     data: Any,
     score: Any,
@@ -73,12 +84,14 @@ def load_data(
     missing: Any = "impute",
     transform: bool | None = None,
     textbook: bool = False,
+    **rows: Any,
 ) -> tuple[Dataset, Score]:
     """Read `data` with the typing that `score` needs, print the notes, and settle the score.
 
     With `transform=None`, skewed columns are transformed only under the `textbook` default.
+    `rows` are the options of `RowOptions.of`.
     """
-    prepared = isinstance(data, Dataset)
+    prepared, relations = isinstance(data, Dataset), row_options(score, **rows)
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".jkl":
         data = read_jkl(data)
     if isinstance(data, ScoreTable):
@@ -87,7 +100,7 @@ def load_data(
             "categorical": categorical,
             "interventions": interventions,
             "weights": weights,
-        }
+        } | relations.given
         for name in (name for name, value in given.items() if value is not None):
             raise OptionError(name, "needs the rows of the data, not a table of scores.")
     read = (
@@ -103,6 +116,7 @@ def load_data(
         weights=weights,
         missing=missing,
         transform=score is None and textbook if transform is None else transform,
+        rows=relations,
     )
     if not prepared:
         say(*dataset.notes)

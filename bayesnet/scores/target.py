@@ -41,6 +41,7 @@ class Target:
     required: Flags
     size_terms: Floats
     edge_terms: Floats
+    parent_only: int = 0  # the last nodes, such as lagged copies, which come before all others
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -49,6 +50,11 @@ class Target:
     @property
     def size(self) -> int:
         return len(self.names)
+
+    @property
+    def children(self) -> int:
+        """The number of nodes that the graph explains. They have the lowest numbers."""
+        return self.size - self.parent_only
 
     def describe(self) -> dict[str, Any]:
         """The score, the prior and the parent limit, for storing with a result."""
@@ -80,6 +86,10 @@ class Target:
         """
         return self._table(node, candidates, prune)[0]
 
+    def weights_beside(self, node: int, given: Ints, candidates: Ints) -> Floats:
+        """`subset_weights`, where every set also holds the `given` parents."""
+        return self._table(node, candidates, math.inf, given)[0]
+
     def pruned_weights(
         self, node: int, candidates: ArrayLike, prune: float
     ) -> tuple[Floats, Flags]:
@@ -98,14 +108,15 @@ class Target:
         if self.fitted.halted[0]:
             raise OutOfTime
 
-    def _table(self, node: int, candidates: ArrayLike, prune: float) -> tuple[Floats, Flags]:
+    def _table(
+        self, node: int, candidates: ArrayLike, prune: float, given: Ints | None = None
+    ) -> tuple[Floats, Flags]:
         node, chosen = int(node), np.array(candidates, np.int64)
         required = self.required[:, node].nonzero()[0]
+        required = required if given is None else np.union1d(required, given).astype(np.int64)
         listed = [node, *required.tolist(), *chosen.tolist()]
         self._check_columns(listed, len(chosen))
-        odds = self.edge_terms[node, chosen] if len(self.edge_terms) else np.empty(0)
-        sizes = self.size_terms[len(required) :]
-        quick = self.fitted.quick_subsets(node, chosen, required, sizes, odds)
+        quick = self._quick_table(node, chosen, required)
         weights, unfinished = quick or (np.full(1 << len(chosen), -math.inf), True)
         prune = float(prune) if self.fitted.prunable and not quick else math.inf
         exact = np.ones(len(weights) if prune < math.inf else 0, np.bool_)
@@ -116,6 +127,20 @@ class Target:
             weigh_subsets(scorer, node, chosen, parents, bool(quick), prune, weights, peaks, exact)
             self.raise_pending()
         return weights, exact
+
+    def _quick_table(self, node: int, chosen: Ints, held: Ints) -> tuple[Floats, bool] | None:
+        terms, tolls = self.edge_terms, self.fitted.tolls
+        odds, own = (terms[node, x] if len(terms) else np.empty(0) for x in (chosen, held))
+        # A parent with odds of its own is not counted by the prior on sizes.
+        own = own[np.isfinite(own)]
+        sizes = self.size_terms[len(held) - len(own) : len(self.size_terms) - len(own)] + own.sum()
+        quick = self.fitted.quick_subsets(node, chosen, held, sizes, odds)
+        if quick is not None and len(tolls):
+            paid = tolls[node, held].sum(keepdims=True)
+            for toll in tolls[node, chosen]:
+                paid = np.concatenate([paid, paid + toll])
+            quick[0][:] -= paid
+        return quick
 
     def _check_columns(self, columns: list[int], candidates: int) -> None:
         if candidates > _MOST_CANDIDATES:
@@ -157,6 +182,7 @@ def build_target(
     if edge_probabilities is not None:
         banned |= edge_probabilities == 0
         needed |= edge_probabilities == 1
+    parent_only = _constrain_given(fitted, banned, needed)
     for source, node in np.argwhere(banned & needed):
         edge = f"{fitted.names[source]!r} -> {fitted.names[node]!r}"
         raise ValueError(f"The edge {edge} is both required and forbidden.")
@@ -166,7 +192,7 @@ def build_target(
     fitted.check_constraints(banned, needed, limit)
     edge_terms = _edge_terms(banned, needed, edge_probabilities)
     size_terms = np.array(chosen.log_weights(int(size - fitted.idle.sum()), limit), np.float64)
-    return Target(fitted, chosen, limit, banned, needed, size_terms, edge_terms)
+    return Target(fitted, chosen, limit, banned, needed, size_terms, edge_terms, parent_only)
 
 
 def build_targets(
@@ -190,6 +216,16 @@ def varying_part(dataset: Dataset, masks: Masks) -> tuple[Dataset, Masks]:
     among = np.ix_(~dataset.idle, ~dataset.idle)
     soft = None if probabilities is None else probabilities[among]
     return dataset.varying(), (forbidden[among], required[among], soft)
+
+
+def _constrain_given(fitted: FittedScore, banned: Flags, needed: Flags) -> int:
+    """Give parent-only nodes no parents, and categories their contexts. Returns their number."""
+    variables = () if fitted.dataset is None else fitted.dataset.variables
+    given = [node for node, variable in enumerate(variables) if variable.parent_only]
+    banned[:, given] = True
+    for node in given:
+        needed[node, [fitted.names.index(name) for name in variables[node].context_of or ()]] = True
+    return len(given)
 
 
 def _parent_limit(fitted: FittedScore, max_parents: int | None, required: Ints) -> int:

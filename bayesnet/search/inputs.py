@@ -14,11 +14,12 @@ from tqdm import tqdm
 from bayesnet._jit.compiling import announce_compilation
 from bayesnet._utils.arrays import Flags, Floats
 from bayesnet._utils.clock import Clock
-from bayesnet._utils.option_names import option
+from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say, watched
 from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.ordering import data_order
+from bayesnet.data.rows.options import ROW_OPTIONS, RowOptions
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.graphs.marks import Marks
 from bayesnet.scores.base import Score
@@ -139,12 +140,20 @@ def read_for_search(data: Any, score: Any, test: Any, **reading: Any) -> tuple[D
     test = _NAMED_TESTS[test]() if isinstance(test, str) and test != "score" else test
     if reading["missing"] == "impute":  # refuse before a note promises it
         reading["missing"] = "error"
+    rows: dict[str, Any] = {name: reading.pop(name, None) for name in ROW_OPTIONS} | {
+        "tolls": False
+    }
+    for name in (name for name in ("lags", "time", "groups") if rows[name]):
+        raise OptionError(name, "is for sampling and BOSS. PC and Bfci take the graph of one row.")
+    if isinstance(data, Dataset) and len(data.own_names) < len(data.names):
+        raise ValueError(f"PC and Bfci cannot search data with {option('lags')} or such groups.")
     if score is None and isinstance(test, IndependenceTest):
+        reading["rows"] = RowOptions.of(**rows)
         dataset = test.prepare(data, **reading | {"transform": bool(reading["transform"])})
         if dataset is not data:
             say(*dataset.notes)
         return complete(dataset), choose_score(None, dataset, textbook=True)
-    dataset, score = load_data(data, score, **reading, textbook=True)
+    dataset, score = load_data(data, score, **reading, **rows, textbook=True)
     return complete(dataset), score
 
 

@@ -57,6 +57,8 @@ def pc(
     progress: bool = True,
     categorical: Any = None,
     weights: Any = None,
+    weight_kind: str | None = None,
+    lags: int | None = None,
     missing: str = "error",
     transform: bool | None = None,
 ) -> PcResult:
@@ -84,8 +86,10 @@ def pc(
         the knowledge says so.
     progress : bool
         Whether to show the progress. Notes on how the data were read always go to standard error.
-    categorical, weights
+    categorical, weights, weight_kind
         As in `bayesnet.sample`.
+    lags : 0, optional
+        Declares the rows independent. Otherwise they count for what they are found to be worth.
     missing : {"error", "drop"}
     transform : bool, optional
         Whether to transform skewed columns. By default, only under the default test.
@@ -105,6 +109,7 @@ def pc(
     study = load_study(
         data, None, test, alpha, knowledge,
         categorical=categorical, weights=weights, missing=missing, transform=transform,
+        weight_kind=weight_kind, lags=lags,
     )  # fmt: skip
     skeleton = _Skeleton(study, SepsetSearch(study.test, depth, False, clock))
     with study.progress(progress, clock) as show:

@@ -63,7 +63,7 @@ def check_model(
     >>> bn.check_model(idata, data).adequate
     True
     """
-    sample = Sample.of(idata, mags=True)
+    sample = Sample.of(idata, mags=True, lags=True, contexts=True)
     if sample.settings["score"]["name"] not in SCORES:
         raise ValueError("The model cannot be checked: a score of your own has no residuals.")
     if sample.settings["data"]["rows"] is None:

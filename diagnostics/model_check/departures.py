@@ -52,6 +52,7 @@ class Examination:
         self._keys = sorting_columns(fit.values)
         self._ancestors = ancestor_matrix(edge_matrix(parents))  # [node, ancestor]
         order = np.argsort(self._ancestors.sum(axis=1), kind="stable").tolist()
+        order = [node for node in order if not fit.dataset.variables[node].parent_only]
         families = [(x, tuple(sorted(parents[x][parents[x] >= 0].tolist()))) for x in order]
         self.generated = fit.generated(families, chained=not (spouses >= 0).any())
         self.residuals: dict[int, Residuals] = {}

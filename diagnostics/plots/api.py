@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bayesnet._utils.validation import check_probability
 from bayesnet.diagnostics.plots.graph import paint_graph
-from bayesnet.diagnostics.plots.links import posterior_links
+from bayesnet.diagnostics.plots.links import among, posterior_links
 from bayesnet.diagnostics.plots.style import SHADES, finish, new_axes
 from bayesnet.diagnostics.plots.traces import NEAR, agreement, traces
 from bayesnet.graphs.drawing.labels import distinct_labels
@@ -18,7 +18,7 @@ from bayesnet.graphs.drawing.picture import LABELLED_UP_TO, compose
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.features import api as features
 from bayesnet.posterior.features.confounding import confounding_probabilities, visible_probabilities
-from bayesnet.posterior.schema import Result
+from bayesnet.posterior.schema import Result, settings_of
 
 _FEATURES = {
     "edge": features.edge_probabilities,
@@ -46,7 +46,8 @@ def plot_graph(
 
     Strong edges are thick and short, and their colour shows their sign. In a result without
     strengths, the likelier edges are darker and thicker. With `confounders`, each edge has its
-    likeliest PAG marks, and the less sure a mark is, the fainter.
+    likeliest PAG marks, and the less sure a mark is, the fainter. A lagged edge starts at a node of
+    its own, such as ``rain[t-1]``.
 
     Parameters
     ----------
@@ -68,14 +69,10 @@ def plot_graph(
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata, warn=False, mags=True)
-    places = {node: place for place, node in enumerate(_chosen(sample, nodes))}
-    links = [
-        link._replace(source=places[link.source], target=places[link.target])
-        for link in posterior_links(idata, threshold, direction)
-        if link.source in places and link.target in places and link.chance != threshold
-    ]
-    picture = compose([sample.names[node] for node in places], links)
+    sample = Sample.of(idata, warn=False, mags=True, lags=True)
+    links = [x for x in posterior_links(idata, threshold, direction) if x.chance != threshold]
+    names, links = among(sample, _chosen(sample.at_any_lag(), nodes), links, threshold)
+    picture = compose(names, links)
     ax = paint_graph(picture, len(links) <= LABELLED_UP_TO if labels is None else labels, ax)
     return finish(ax, "Probability of adjacency", sample.converged)
 
@@ -109,7 +106,7 @@ def plot_heatmap(
     names = distinct_labels(matrix["source"].values)[:: ticks.step]
     side += min(0.07 * max(map(len, names)), 20)
     ax = ax or new_axes(side + 1, side)
-    shown = np.ma.masked_array(values, np.eye(size, dtype=bool))
+    shown = np.ma.masked_array(values, np.eye(size, dtype=bool) & (not settings_of(idata)["lags"]))
     image = ax.imshow(shown, SHADES.with_extremes(bad="0.9"), vmin=0, vmax=1)
     ax.figure.colorbar(image, ax=ax, shrink=0.7, label="probability")
     style: dict[str, Any] = {"fontsize": 9 if size <= 25 else 7, "parse_math": False}
@@ -141,7 +138,7 @@ def plot_trace(idata: Result, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    converged = Sample.of(idata, warn=False, mags=True).converged
+    converged = Sample.of(idata, warn=False, mags=True, lags=True).converged
     ax = ax or new_axes(8, 3.5)
     for name, scores, centres, means in traces(idata):
         (line,) = ax.plot(scores, linewidth=0.5, alpha=0.25, rasterized=len(scores) > 2000)
@@ -169,7 +166,7 @@ def plot_chains(idata: Result, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    sample = Sample.of(idata, warn=False, mags=True)
+    sample = Sample.of(idata, warn=False, mags=True, lags=True)
     groups, others, own, named = agreement(idata)
     ax = ax or new_axes(5.5, 5.5)
     ax.fill_between(
@@ -195,8 +192,8 @@ def _name_point(ax: Axes, text: str, x: float, y: float) -> None:
 def _matrix(idata: Result, feature: str, nodes: Any) -> tuple[xr.DataArray, bool]:
     if feature not in _FEATURES:
         raise ValueError(f"feature must be one of {', '.join(_FEATURES)}, not {feature!r}.")
-    sample = Sample.of(idata, warn=False, mags=True)
-    kept = _chosen(sample, nodes)
+    sample = Sample.of(idata, warn=False, mags=True, lags=True)
+    kept = _chosen(sample.at_any_lag(), nodes)
     return _FEATURES[feature](idata)[kept, kept], sample.converged
 
 

@@ -3,9 +3,11 @@
 import math
 from typing import Any
 
+from bayesnet._utils.lag_names import lag_name
 from bayesnet.graphs.drawing.picture import Link
 from bayesnet.graphs.marks import ARROW, TAIL
 from bayesnet.graphs.mixed_graph import SYMBOLS
+from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.features.api import edge_table
 from bayesnet.posterior.features.confounding import pag_table
 from bayesnet.posterior.features.directions import DIRECTION, KNOWLEDGE, OPEN
@@ -20,7 +22,7 @@ def posterior_links(idata: Result, threshold: float, direction: float = DIRECTIO
     numbers = {name: number for number, name in enumerate(names_of(idata))}
     return [
         Link(
-            numbers[row.source],
+            numbers[lag_name(row.source, getattr(row, "lag", 0))],
             numbers[row.target],
             (TAIL, TAIL if row.directed_by == OPEN else ARROW),
             row.adjacency,
@@ -47,6 +49,21 @@ def _pag_links(idata: Result, threshold: float) -> list[Link]:
         )
         links.append(Link(*ends, marks, row["adjacency"], mark_chances=chances))
     return links
+
+
+def among(
+    sample: Sample, variables: list[int], links: list[Link], threshold: float
+) -> tuple[list[str], list[Link]]:
+    """Some variables, their lagged copies that have a likely edge, and the links among these."""
+    size, chosen = len(sample.variables), set(variables)
+    likely = (x for x in links if x.target in chosen and (x.chance or 0) >= threshold)
+    copies = {x.source for x in likely if x.source >= size and x.source % size in chosen}
+    places = {node: place for place, node in enumerate([*variables, *sorted(copies)])}
+    return [sample.names[node] for node in places], [
+        link._replace(source=places[link.source], target=places[link.target])
+        for link in links
+        if link.source in places and link.target in places
+    ]
 
 
 def _number(row: Any, column: str) -> float:

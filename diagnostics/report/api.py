@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from bayesnet import __version__
 from bayesnet._utils import templates
+from bayesnet._utils.lag_names import lag_name
 from bayesnet._utils.safe_files import check_writable, replacing
 from bayesnet.diagnostics.attachments import MODEL_CHECK, attachment, model_of, stored_sensitivity
 from bayesnet.diagnostics.comparison.api import Comparison, stored_comparison
@@ -29,7 +30,7 @@ from bayesnet.posterior.draws import Sample, verdict_shown
 from bayesnet.posterior.features.api import edge_table, markov_blanket_probabilities
 from bayesnet.posterior.features.confounding import hidden_cause_probability
 from bayesnet.posterior.features.directions import DIRECTION
-from bayesnet.posterior.schema import Result, header_of, log_score_of, names_of, settings_of
+from bayesnet.posterior.schema import Result, header_of, log_score_of, settings_of
 
 _LOWEST = 0.05
 _LIKELY, _POSSIBLE = 0.5, 0.1  # members of a blanket
@@ -98,7 +99,7 @@ def report(
     """
     if path is not None:
         check_page_path(path)
-    Sample.of(idata, mags=True)  # warns
+    Sample.of(idata, mags=True, lags=True)  # warns
     page = render(idata, check(idata), comparison, model_check, sensitivity)
     if path is not None:
         write_page(page, path)
@@ -155,6 +156,9 @@ def _results(idata: Result, verdict: Verdict, edges: pd.DataFrame) -> dict[str, 
     if len(edges) > _MOST_PAIRS:
         lowest = min(np.floor(100 * edges["adjacency"][_MOST_PAIRS] + 1) / 100, THRESHOLD)
         edges = edges[edges["adjacency"] >= lowest]
+    if "lag" in edges:
+        sources = list(map(lag_name, edges["source"], edges["lag"]))
+        edges = edges.assign(source=sources).drop(columns="lag")
     doubts = set(map(frozenset, verdict.edges.query("in_doubt")[["source", "target"]].values))
     in_doubt = [frozenset(pair) in doubts for pair in edges[["source", "target"]].values]
     return {
@@ -201,7 +205,10 @@ def _blankets(idata: Result) -> list[_Blanket]:
 
 
 def _description(idata: Result) -> dict[str, Any]:
-    names, settings = names_of(idata), settings_of(idata)
+    names, settings = (
+        Sample.of(idata, warn=False, mags=True, lags=True).variables,
+        settings_of(idata),
+    )
     chains, draws = log_score_of(idata).shape
     return {
         "names": names,

@@ -16,11 +16,12 @@ from bayesnet.diagnostics.comparison.api import Comparison
 from bayesnet.diagnostics.comparison.text import notable_rows
 from bayesnet.diagnostics.model_check.record import ModelCheck
 from bayesnet.diagnostics.plots.api import plot_chains, plot_trace
-from bayesnet.diagnostics.plots.links import posterior_links
+from bayesnet.diagnostics.plots.links import among, posterior_links
 from bayesnet.diagnostics.plots.style import UNCONVERGED, finish
 from bayesnet.graphs.drawing.picture import LABELLED_UP_TO, compose
 from bayesnet.graphs.drawing.svg import svg_graph, svg_key
-from bayesnet.posterior.schema import Result, log_score_of, names_of
+from bayesnet.posterior.draws import Sample
+from bayesnet.posterior.schema import Result, log_score_of
 
 THRESHOLD = 0.3
 _DIGITS = 3  # of a probability in the edge table
@@ -34,6 +35,7 @@ class Graph(NamedTuple):
     svg: Markup
     key: Markup
     labelled: bool
+    names: list[str]
 
 
 class Chart(NamedTuple):
@@ -47,9 +49,11 @@ def graph_figure(idata: Result, lowest: float) -> Graph:
     links = [
         x._replace(chance=round(x.chance or 0, _DIGITS)) for x in posterior_links(idata, lowest)
     ]
-    picture = compose(names_of(idata), links, THRESHOLD)
+    sample = Sample.of(idata, warn=False, mags=True, lags=True)
+    names, links = among(sample, list(range(len(sample.variables))), links, THRESHOLD)
+    picture = compose(names, links, THRESHOLD)
     shown = sum((link.chance or 0) >= THRESHOLD for link in links)
-    return Graph(svg_graph(picture, THRESHOLD), svg_key(picture), shown <= LABELLED_UP_TO)
+    return Graph(svg_graph(picture, THRESHOLD), svg_key(picture), shown <= LABELLED_UP_TO, names)
 
 
 def charts(

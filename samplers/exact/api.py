@@ -9,12 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesnet._utils.arrays import Floats
+from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.parallel import Mapper, threads
 from bayesnet._utils.validation import check_count, check_flag
 from bayesnet.data.transforms.maps import invert_transform, log_slope
 from bayesnet.samplers.exact.fixed_order import FixedOrder
 from bayesnet.samplers.exact.prior import prior_only
-from bayesnet.samplers.exact.sums import DagSums, OrderSums, all_weights, check_size, sum_dags
+from bayesnet.samplers.exact.sums import DagSums, OrderSums, sum_dags
+from bayesnet.samplers.exact.whole import (
+    check_target,
+    edges_at_any_lag,
+    variable_weights,
+)
 from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.run.relations import likely_relations
 from bayesnet.samplers.shared.subset_tables import subset_sums
@@ -57,8 +63,8 @@ def exact_edge_probabilities(
     cores : int, optional
         The number of threads.
     **options
-        `knowledge`, `interventions`, `weights`, `categorical`, `missing`, `imputations` and
-        `transform`, as in `sample`.
+        `knowledge`, `interventions`, `weights`, `lags`, `time`, `groups`, `categorical`, `missing`,
+        `imputations` and `transform`, as in `sample`. With lags, an edge is one at any lag.
 
     Returns
     -------
@@ -77,11 +83,16 @@ def exact_edge_probabilities(
     >>> bn.exact_edge_probabilities(data).to_pandas().round(2)
     """
     problem = _problem(data, score, prior, max_parents, seed, options)
-    order = _once(order)
+    order, lags = _once(order), problem.dataset.lags
 
     def edges(target: Target) -> Floats:
         if order is not None:
-            return FixedOrder(target, order, mapper).edges()
+            return FixedOrder(_without_lags(target, lags), order, mapper).edges()
+        if lags:
+            check_flag("order_prior", order_prior)
+            check_target(target, order_prior)
+            weights, _ = variable_weights(target, mapper)
+            return edges_at_any_lag(target, lags, weights, order_prior, mapper)
         return _all_dags(target, order_prior, mapper)[0].edges(mapper)
 
     with threads(cores) as mapper:
@@ -121,7 +132,8 @@ def exact_markov_blanket_probabilities(
     problem = _problem(data, score, prior, max_parents, seed, options)
     order = _once(order)
     with threads(cores) as mapper:
-        found = (FixedOrder(target, order, mapper).blankets() for target in problem.targets)
+        targets = (_without_lags(target, problem.dataset.lags) for target in problem.targets)
+        found = (FixedOrder(target, order, mapper).blankets() for target in targets)
         return _labelled("markov_blanket", found, problem)
 
 
@@ -152,7 +164,9 @@ def log_marginal_likelihood(
     >>> bn.log_marginal_likelihood(data, order=list(data)) - bn.log_marginal_likelihood(data)
     """
     problem = _problem(data, score, prior, max_parents, seed, options)
-    order = _once(order)
+    order, design = _once(order), problem.dataset.describe().get("design", {})
+    for name in (name for name in ("lags", "groups", "time") if design.get(name)):
+        raise OptionError(name, "changes which data are explained, so no evidence would compare.")
 
     def log_total(target: Target) -> float:
         if order is not None:
@@ -221,7 +235,7 @@ def sample_given_order(
             log_score[:, index::count] = weights.reshape(chains, -1)
     settings = problem.describe() | {
         "method": "exact",
-        "order": [names[node] for node in posterior.order],
+        "order": [names[node] for node in posterior.order[target.parent_only :]],
         "order_prior": False,
         "precision": 0.5 / np.sqrt(chains * draws),
         "seed": seed,
@@ -274,6 +288,12 @@ def _to_data_units(fitted: FittedScore) -> float:
     return total
 
 
+def _without_lags(target: Target, lags: int) -> Target:
+    if lags:
+        raise OptionError("lags", "has no closed form given an order. Use sample_given_order.")
+    return target
+
+
 def _once(order: Any) -> Any:
     """An iterator would be spent on the first imputation."""
     return list(order) if hasattr(order, "__next__") else order
@@ -283,22 +303,22 @@ def _all_dags(
     target: Target, order_prior: bool, mapper: Mapper
 ) -> tuple[OrderSums | DagSums, float]:
     check_flag("order_prior", order_prior)
-    check_size(target.size, order_prior)
-    weights, offset = all_weights(target, mapper)
+    check_target(target, order_prior)
+    weights, offset = variable_weights(target, mapper)
     return sum_dags(subset_sums(weights, mapper), order_prior, mapper), offset
 
 
 def _labelled(name: str, matrices: Iterable[Floats], problem: Problem) -> xr.DataArray:
     import xarray as xr
 
-    labels = np.array(problem.dataset.names, dtype=object)
+    labels = np.array(problem.dataset.own_names, dtype=object)
     attrs = {
         "max_parents": problem.targets[0].max_parents,
         "notes": " ".join(problem.dataset.notes),
     }
     dims, count = ("source", "target"), len(problem.targets)
     total, squares = np.zeros((2, len(labels), len(labels)))
-    for matrix in matrices:
+    for matrix in (x[: len(labels), : len(labels)] for x in matrices):
         total, squares = total + matrix, squares + matrix**2
     coords: dict[str, Any] = dict.fromkeys(dims, labels)
     if count > 1:

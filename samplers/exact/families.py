@@ -1,6 +1,7 @@
 """Kernels that list a node's parent sets a batch at a time, in constant memory."""
 
 from bayesnet._jit.compiling import inline, kernel
+from bayesnet._jit.primitives import Stream, uniform
 from bayesnet._utils.arrays import Floats, Ints, Parents
 from bayesnet.scores.engine.scorer import Scorer, log_family
 
@@ -59,3 +60,10 @@ def add_members(parents: Parents, weights: Floats, singles: Floats, pairs: Float
             singles[member] += weights[row]
             for other in range(slot if len(pairs) else 0):
                 pairs[parents[row, other], member] += weights[row]
+
+
+@kernel
+def fill_uniforms(stream: Stream, out: Floats) -> None:
+    """Draw from a chain's stream for code that is not compiled."""
+    for place in range(len(out)):
+        out[place] = uniform(stream)

@@ -128,9 +128,10 @@ def _checked_order(target: Target, order: Iterable[Any]) -> Ints:
     given = list(order)
     names = [str(name) for name in given]
     number = {name: node for node, name in enumerate(target.names)}
-    if number.keys().isdisjoint(names) and all(entry in range(target.size) for entry in given):
+    if number.keys().isdisjoint(names) and all(entry in range(target.children) for entry in given):
         names = [target.names[int(position)] for position in given]
-    require_columns(names, target.names, "order")
+    require_columns(names, target.names[: target.children], "order")
+    names = [*target.names[target.children :], *names]
     nodes = np.array([number[name] for name in names], np.int64)
     counts = np.bincount(nodes, minlength=target.size)
     for fault, wrong in (("repeats", counts > 1), ("leaves out", counts == 0)):

@@ -39,11 +39,13 @@ class Chain(NamedTuple):
         return state | {"stream": self.stream}
 
 
-def new_chain(parents: Parents, rungs: int, births: bool, rng: np.random.Generator) -> Chain:
+def new_chain(
+    parents: Parents, rungs: int, births: bool, rng: np.random.Generator, children: int
+) -> Chain:
     """Start all replicas at one DAG. There are no tables yet, so every parent is an extra."""
     copies = rungs + 1
     shape = copies, len(parents)
-    time = _times_for(parents, rng)
+    time = _times_for(parents, rng, children)
     replicas = Replica(
         time=np.tile(time if births else time / (time.max() + 1), (copies, 1)),
         latest=np.zeros(shape),
@@ -62,9 +64,9 @@ def new_chain(parents: Parents, rungs: int, births: bool, rng: np.random.Generat
     return Chain(replicas, ladder, new_tallies(len(parents)), new_stream(rng))
 
 
-def _times_for(parents: Parents, rng: np.random.Generator) -> Floats:
+def _times_for(parents: Parents, rng: np.random.Generator, children: int) -> Floats:
     """Birth times for a DAG, by passing them down one generation at a time."""
-    delay = rng.exponential(size=len(parents))
+    delay = np.pad(rng.exponential(size=children), (0, len(parents) - children))
     time = np.append(delay, 0.0)  # padding points at the last entry
     while not np.array_equal(later := time[parents].max(axis=1) + delay, time[:-1]):
         time[:-1] = later

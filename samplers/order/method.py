@@ -59,7 +59,7 @@ class Order(Method):
     ) -> None:
         super().__init__(target)
         self.births = not order_prior
-        self.replicas = replicas or default_replicas(target.size)
+        self.replicas = replicas or default_replicas(target.children)
         self.most_candidates = candidates
         self._sharing, self._budget = sharing, budget
         self._required = parent_lists(target.required)
@@ -89,10 +89,12 @@ class Order(Method):
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
         # A thorough search tends to one optimum, so all chains but the first get a plain one.
         parents = best_parents(self.target, rng, kicks=0 if chain else None, stop=stop)
-        return new_chain(parents, self.replicas, self.births, rng).arrays()
+        return new_chain(parents, self.replicas, self.births, rng, self.target.children).arrays()
 
     def start_at(self, draw: Draws, rng: np.random.Generator) -> State:
-        return new_chain(draw.parents, self.replicas, self.births, rng).arrays()
+        return new_chain(
+            draw.parents, self.replicas, self.births, rng, self.target.children
+        ).arrays()
 
     def first_graph(self, state: State) -> Parents:
         return Chain.of(state).replicas.extras[0]
@@ -153,21 +155,21 @@ class Order(Method):
             held=np.concatenate([evidence.held, evidence.leads]),
             focus=refocus(old.focus, old.candidates, [chain.tallies for chain in chains]),
             toggles=plan_tries(target, old.toggles, slowness, candidates, evidence.held),
-            largest_block=largest_block(target.size, evidence.sweeps, pace),
+            largest_block=largest_block(target.children, evidence.sweeps, pace),
         )
 
     def _first_tuning(self) -> Tuning:
-        nodes = self.target.size
+        nodes, children = self.target.size, self.target.children
         no_parents, no_values = np.empty((nodes, 0), np.int16), np.empty((nodes, 0), np.float32)
         return Tuning(
-            heat=first_ladder(self.replicas, nodes),
+            heat=first_ladder(self.replicas, children),
             ranking=Ranking(no_parents, no_values, no_values),
             rounds=0,
             candidates=np.full((nodes, DIALS.candidates.most), -1, np.int16),
             reserves=np.stack([no_parents, no_parents]),
             held=no_parents[None],
-            focus=np.ones(nodes),
-            toggles=np.ones(nodes),
+            focus=np.ones(children),
+            toggles=np.ones(children),
             largest_block=0,
         )
 
@@ -187,7 +189,9 @@ class Order(Method):
         tuning = Tuning.of(self.tuning)
         tables = self._builder.build(tuning.candidates, tuning.held, mapper)
         pace = pace_of(tuning.rounds, self.births, self._budget)
-        self._built = _Built(tables, plan_sweeps(build_neighbours(tuning.candidates), tuning, pace))
+        self._built = _Built(
+            tables, plan_sweeps(build_neighbours(tuning.candidates, tables.children), tuning, pace)
+        )
         return self._built
 
     def _lookups(self, built: _Built) -> Lookups:

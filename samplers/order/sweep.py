@@ -82,7 +82,7 @@ def run_sweeps(
                 if timed or heated:
                     changes = _move_order(lookups, plan, replica, beta, scratch, stream)
                     if not hot:
-                        moved, tried = moved + changes, tried + len(replica.time)
+                        moved, tried = moved + changes, tried + lookups.tables.children
                 if watched or not hot:
                     count_parents(replica, tallies.tally[HOT if hot else COLD])
                 if watched and rung == len(betas) - 1:

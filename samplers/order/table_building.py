@@ -33,7 +33,8 @@ class TableBuilder:
         size = (candidates >= 0).sum(axis=1)
         start = np.concatenate([[0], np.cumsum(1 << size)])
         weight, partial, total = np.empty((3, start[-1]))
-        tables = Tables(candidates, size, start, weight, np.empty(start[-1], bool), partial, total)
+        exact, children = np.empty(start[-1], bool), self._target.children
+        tables = Tables(candidates, size, start, weight, exact, partial, total, children)
         slots = held[..., : max(1, (held >= 0).sum(axis=2).max()), None]
         member = (slots == candidates[:, None]).any(axis=2) & (candidates >= 0)
         parts = member @ (1 << np.arange(candidates.shape[1]))
@@ -115,10 +116,10 @@ def _sum_subsets(weight: Floats, bits: int, partial: Floats, total: Floats) -> N
         out += BAND * band + weight[0]
 
 
-def build_neighbours(candidates: Parents) -> Neighbours:
-    """Link each node to its candidates and to the nodes that have it as one."""
+def build_neighbours(candidates: Parents, children: int) -> Neighbours:
+    """Link each node to its candidates and to the nodes that have it as one. Only children move."""
     nodes = len(candidates)
-    child, bit = np.nonzero(candidates >= 0)
+    child, bit = np.nonzero((candidates >= 0) & (candidates < children))
     parent = candidates[child, bit].astype(np.int64)
     keys = np.concatenate([child * nodes + parent, parent * nodes + child])
     pairs, entry = np.unique(keys, return_inverse=True)

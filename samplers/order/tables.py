@@ -24,6 +24,7 @@ class Tables(NamedTuple):
     exact: Flags  # False where `weight` is a guess, which the gain corrects
     partial: Floats  # log of the sum over the subsets of the low half; the halves change places
     total: Floats  # log of the sum over all subsets of the mask
+    children: int  # the nodes from here on are only parents: born at time 0, and never moved
 
 
 class Neighbours(NamedTuple):

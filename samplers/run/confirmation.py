@@ -104,7 +104,7 @@ class Confirmation:
         exact.start(self._seed, lambda: False)
         if not exact.resumable:
             raise OutOfTime
-        self._exact = np.mean([x.posterior.edges(exact.in_time) for x in methods], axis=0)
+        self._exact = np.mean([x.edges(exact.in_time) for x in methods], axis=0)
         return exact
 
     def _witness(self) -> Assessment | None:

@@ -16,6 +16,7 @@ from bayesnet._utils.option_names import OptionError, option
 from bayesnet._utils.terminal import say
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.rows.options import ROW_OPTIONS, RowOptions
 from bayesnet.posterior.draws import assess_result
 from bayesnet.posterior.schema import (
     Result,
@@ -149,15 +150,30 @@ def _contradicted(earlier: Result, reading: Mapping[str, Any]) -> str | None:
             (choice is not False) != (str(name) in saved["levels"])
             for name, choice in categories.items()
         ),
+        **_row_contradictions(saved.get("design", {}), reading),
         "missing": imputed and reading["missing"] != "impute",
         "transform": reading["transform"] is False and saved["transforms"],
     }
     return next((name for name, found in contradictions.items() if found), None)
 
 
+def _row_contradictions(design: Mapping[str, Any], reading: Mapping[str, Any]) -> dict[str, Any]:
+    given = RowOptions.of(**{name: reading[name] for name in ROW_OPTIONS})
+    lags, discounted = design.get("lags") or 0, design.get("serial") or design.get("copies")
+    return {
+        "lags": given.lags is not None
+        and (discounted or (not lags if given.lags == "auto" else given.lags != lags)),
+        "time": given.time not in (None, design.get("time")),
+        "groups": given.groups and list(given.groups) != design.get("groups"),
+        "weight_kind": given.weight_kind not in (None, design.get("weights") or "counts"),
+    }
+
+
 def _check_columns(columns: list[str], saved: Settings, reading: Mapping[str, Any]) -> None:
     names, notes = list(saved["data"]["types"]), " ".join(saved["notes"])
-    design = [x for x in reading.values() if isinstance(x, str)]
+    design: list[Any] = [x for x in reading.values() if isinstance(x, str)]
+    rows = saved["data"].get("design", {})
+    design += [rows.get("time"), *rows.get("groups", ())]
     # A column that the run left out is named in its notes.
     if new := [x for x in columns if x not in (*names, *design) and repr(x) not in notes]:
         raise ValueError(f"The run did not have {quoted(new)}.")

@@ -146,6 +146,7 @@ class Structure(Method):
                 tables,
                 "reversal" in self.moves,
                 "blanket" in self.moves,
+                self.target.children,
             )
         return built
 

@@ -36,6 +36,7 @@ class StructureProposals(NamedTuple):
     tables: SubsetTables
     reversal: bool
     blanket: bool
+    children: int  # later nodes are only parents
 
 
 class StructureChain(NamedTuple):
@@ -87,15 +88,15 @@ def _toggle(dag: EditedDag, source: int, target: int) -> None:
 
 
 @inline
-def _propose_edge(chain: StructureChain, candidates: Ints) -> bool:
+def _propose_edge(chain: StructureChain, candidates: Ints, children: int) -> bool:
     """A pair is as likely as its reverse, whatever the graph, so the proposal is symmetric."""
     stream, (size, width) = chain.stream, candidates.shape
-    node = below(stream, size)
+    node = below(stream, children)
     if width == 0 or uniform(stream) > SHARE_AMONG_CANDIDATES:
         other = below(stream, size)
     else:
         other = candidates[node, below(stream, width)]
-    if uniform(stream) < 0.5:
+    if uniform(stream) < 0.5 and other < children:
         node, other = other, node
     return min(node, other) >= 0 and _change_edge(chain, other, node)
 
@@ -258,11 +259,11 @@ def _resample_blanket(chain: StructureChain, proposals: StructureProposals, node
 @routine
 def _sweep(chain: StructureChain, proposals: StructureProposals) -> float:
     """Returns the share of the proposals that were accepted."""
-    size = len(chain.dag.counts)
+    size = proposals.children
     accepted, proposed = 0, size * EDGE_PROPOSALS
     for node in range(size):
         for _ in range(EDGE_PROPOSALS):
-            accepted += _propose_edge(chain, proposals.candidates)
+            accepted += _propose_edge(chain, proposals.candidates, size)
         if proposals.reversal:
             # Chosen at random, because the way back starts from the other end of the edge.
             accepted += _reverse(chain, proposals, below(chain.stream, size))

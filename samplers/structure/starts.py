@@ -45,6 +45,7 @@ def given_parents(target: Target, graph: nx.DiGraph) -> Parents:
     edges = np.zeros((target.size, target.size), dtype=bool)
     for source, child in graph.edges():
         edges[number[str(source)], number[str(child)]] = True
+    edges[target.children :] |= target.required[target.children :]  # a user cannot name contexts
     if cycle := find_cycle(edges):
         raise ValueError(f"start has a cycle: {path_text(names, cycle)}.")
     faults = {

@@ -52,7 +52,24 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     data.add_argument(
         "--interventions", metavar="COLUMN", help="names each row's targets, or says none"
     )
-    data.add_argument("--weights", metavar="COLUMN", help="how many observations each row is")
+    data.add_argument("--weights", metavar="COLUMN", help="counts, or sampling weights")
+    data.add_argument(
+        "--weight-kind", choices=("counts", "sampling"), help="default: counts if they can be"
+    )
+    data.add_argument(
+        "--lags",
+        type=lags,
+        metavar="N",
+        help="allow edges from up to N steps before, or auto; 0 declares the rows independent",
+    )
+    data.add_argument("--time", metavar="COLUMN", help="orders the rows, and reveals gaps")
+    data.add_argument(
+        "--groups",
+        type=_names,
+        action="extend",
+        metavar="A,B",
+        help="subjects or sites, in which each variable has its own level",
+    )
     data.add_argument(
         "--missing",
         choices=("impute", "drop", "error"),
@@ -94,6 +111,11 @@ def seed(text: str) -> int:
     if int(text) < 0:
         raise ValueError(text)
     return int(text)
+
+
+def lags(text: str) -> int | str:
+    """Parse a number of lags. argparse names this function in its message about a bad one."""
+    return text if text == "auto" else int(text)
 
 
 def _names(text: str) -> list[str]:
@@ -138,6 +160,10 @@ def data_options(args: Namespace) -> dict[str, Any]:
         "categorical": types or None,
         "interventions": args.interventions,
         "weights": args.weights,
+        "weight_kind": args.weight_kind,
+        "lags": args.lags,
+        "time": args.time,
+        "groups": args.groups,
         "missing": args.missing,
         "transform": args.transform,
         "knowledge": _knowledge(args),

@@ -17,6 +17,10 @@ from bayesnet.cli.statuses import UNFINISHED
 _SEARCHES = ("bfci", "bfci-score-check", "boss", "pc")
 # The data options that a saved run holds.
 _STORED = (
+    "lags",
+    "time",
+    "groups",
+    "weight_kind",
     "score",
     "categorical",
     "ordinal",
@@ -112,6 +116,8 @@ def _fresh(args: Namespace) -> tuple[Any, Any, dict[str, Any]]:
 
     reading = data_options(args)
     options = {name: reading.pop(name) for name in ("knowledge", "seed")}
+    if args.lags:
+        raise ValueError("Graphs with --lags cannot be compared. Use `bayesnet sample`.")
     dataset, score = load_data(data_source(args), **reading)
     options |= prior_options(args) | {"score": score}
     return None, dataset, options | {"prior": options["prior"] or score.default_prior}

@@ -88,6 +88,7 @@ def _search_options(args: Namespace) -> dict[str, Any]:
 
 def run(args: Namespace) -> int:
     """Search, print, and return 0, or 3 if the search was stopped early."""
+    from bayesnet.data.rows.options import ROW_OPTIONS
     from bayesnet.graphs.formats.dispatch import graph_text, write_graph
     from bayesnet.search.bfci.api import bfci
     from bayesnet.search.inputs import read_for_search
@@ -96,7 +97,7 @@ def run(args: Namespace) -> int:
     options = data_options(args) | _search_options(args)
     if options.pop("interventions") is not None:
         raise ValueError("The PAG searches need observational data: they take no --interventions.")
-    keys = "types", "categorical", "weights", "missing", "transform"
+    keys = "types", "categorical", "weights", "missing", "transform", *ROW_OPTIONS
     reading = {key: options.pop(key) for key in keys}
     dataset, _ = read_for_search(data_source(args), options["score"], args.test, **reading)
     _check_formats(args, dataset.names)

@@ -30,6 +30,7 @@ from bayesnet.posterior.features.kernels import (
     SECOND,
     mark_separated,
 )
+from bayesnet.posterior.features.lags import cyclic_path_blocks, repeated_in_time, with_lag_column
 from bayesnet.posterior.mixing.kernels import ADJACENCY, BLANKET, EDGE
 from bayesnet.posterior.mixing.rhat_ess import indicator_mixing, pair_mixing
 from bayesnet.posterior.networks import Dags, Mags
@@ -49,7 +50,8 @@ def edge_probabilities(idata: Result) -> xr.DataArray:
     -------
     xarray.DataArray
         Dimensions ``(source, target)``. The coordinate ``mcse`` holds each probability's Monte
-        Carlo standard error.
+        Carlo standard error. For a run with lags, this and the other matrices mean "at any lag",
+        and the diagonal is about each variable's own past.
 
     Warns
     -----
@@ -61,7 +63,7 @@ def edge_probabilities(idata: Result) -> xr.DataArray:
     >>> edge = bn.edge_probabilities(idata).sel(source="salt", target="blood_pressure")
     >>> float(edge), float(edge.mcse)
     """
-    return _relation(Sample.of(idata, mags=True), "edge", EDGE)
+    return _relation(Sample.of(idata, mags=True, lags=True), "edge", EDGE)
 
 
 def adjacency_probabilities(idata: Result) -> xr.DataArray:
@@ -72,7 +74,7 @@ def adjacency_probabilities(idata: Result) -> xr.DataArray:
     xarray.DataArray
         Symmetric, and laid out like `edge_probabilities`.
     """
-    return _relation(Sample.of(idata, mags=True), "adjacency", ADJACENCY)
+    return _relation(Sample.of(idata, mags=True, lags=True), "adjacency", ADJACENCY)
 
 
 def markov_blanket_probabilities(idata: Result) -> xr.DataArray:
@@ -85,7 +87,7 @@ def markov_blanket_probabilities(idata: Result) -> xr.DataArray:
     xarray.DataArray
         Symmetric, and laid out like `edge_probabilities`.
     """
-    return _relation(Sample.of(idata, mags=True), "markov_blanket", BLANKET)
+    return _relation(Sample.of(idata, mags=True, lags=True), "markov_blanket", BLANKET)
 
 
 def path_probabilities(idata: Result) -> xr.DataArray:
@@ -94,10 +96,11 @@ def path_probabilities(idata: Result) -> xr.DataArray:
     Returns
     -------
     xarray.DataArray
-        Laid out like `edge_probabilities`. The diagonal is zero.
+        Laid out like `edge_probabilities`. The diagonal is zero, unless there are lags.
     """
-    sample = Sample.of(idata, mags=True)
-    return sample.matrix("path", path_blocks(sample.parents, sample.timeline))
+    sample = Sample.of(idata, mags=True, lags=True).at_any_lag()
+    blocks = cyclic_path_blocks if sample.lags else path_blocks
+    return sample.matrix("path", blocks(sample.parents, sample.timeline))
 
 
 def compelled_probabilities(idata: Result) -> xr.DataArray:
@@ -111,7 +114,7 @@ def compelled_probabilities(idata: Result) -> xr.DataArray:
     xarray.DataArray
         Laid out like `edge_probabilities`.
     """
-    return _essential(Sample.of(idata), compelled=True)
+    return _essential(Sample.of(idata, lags=True), compelled=True)
 
 
 def reversible_probabilities(idata: Result) -> xr.DataArray:
@@ -124,7 +127,7 @@ def reversible_probabilities(idata: Result) -> xr.DataArray:
     xarray.DataArray
         Symmetric, and laid out like `edge_probabilities`.
     """
-    return _essential(Sample.of(idata), compelled=False)
+    return _essential(Sample.of(idata, lags=True), compelled=False)
 
 
 def edge_table(
@@ -150,7 +153,8 @@ def edge_table(
         it rests on: "v-structures", "interventions", the "form" of the relation or "knowledge".
         Otherwise it is "nothing". ``strength`` runs from 0 to 1, like a partial correlation.
         ``sign`` is 1 or -1, or 0 if the relation does not simply rise or fall, and ``form`` is a
-        word for its shape. The likeliest adjacency comes first.
+        word for its shape. The likeliest adjacency comes first. A run with lags has a row for each
+        ``lag`` of a pair, and its lagged edges are directed by "time".
 
         With `confounders`, ``adjacency`` also includes ``confounded`` (source <-> target).
         ``visible`` is the part of ``forward`` that no hidden cause can accompany, and ``marks``
@@ -158,7 +162,7 @@ def edge_table(
     """
     check_probability("threshold", threshold)
     check_probability("direction", direction)
-    sample = Sample.of(idata, mags=True)
+    sample = Sample.of(idata, mags=True, lags=True)
     if sample.spouses is not None:
         return mag_edge_table(sample, threshold, direction)
     pairs, mixing = sample.pairs(ADJACENCY)
@@ -183,7 +187,7 @@ def edge_table(
     }
     if "relations" in sample.settings:
         columns |= _relations(sample.settings["relations"], columns["source"], columns["target"])
-    return sample.table(columns, by="adjacency")
+    return sample.table(with_lag_column(sample, columns, source), by="adjacency")
 
 
 def _relations(stored: list[list[Any]], sources: Any, targets: Any) -> dict[str, Any]:
@@ -210,12 +214,15 @@ def v_structure_probabilities(idata: Result, threshold: float = 0.05) -> pd.Data
         Columns ``left``, ``collider``, ``right``, ``probability`` and ``mcse``; likeliest first.
     """
     check_probability("threshold", threshold)
-    sample = Sample.of(idata)
-    blocks = v_structure_blocks(sample.parents, sample.timeline, threshold)
+    sample = Sample.of(idata, lags=True)
+    parents = repeated_in_time(sample) if sample.lags else sample.parents
+    blocks = v_structure_blocks(parents, sample.timeline, threshold)
     triples, mixing = pair_mixing(blocks, sample.timeline)
     collider, left, right = sample.labels(triples.T)
     names = {"left": left, "collider": collider, "right": right}
-    return sample.table(names | {"probability": mixing.mean, "mcse": mixing.total_error})
+    columns = names | {"probability": mixing.mean, "mcse": mixing.total_error}
+    present = triples[:, 0] < len(sample.variables)
+    return sample.table({name: values[present] for name, values in columns.items()})
 
 
 def parent_sets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataFrame:
@@ -233,7 +240,7 @@ def parent_sets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataF
     pandas.DataFrame
         Columns ``parents`` (tuples of names), ``probability`` and ``mcse``; likeliest first.
     """
-    return _likeliest_sets(Sample.of(idata, mags=True), node, top, "parents")
+    return _likeliest_sets(Sample.of(idata, mags=True, lags=True), node, top, "parents")
 
 
 def markov_blankets(idata: Result, node: Hashable, top: int | None = 10) -> pd.DataFrame:
@@ -246,7 +253,9 @@ def markov_blankets(idata: Result, node: Hashable, top: int | None = 10) -> pd.D
     pandas.DataFrame
         Columns ``blanket`` (tuples of names), ``probability`` and ``mcse``; likeliest first.
     """
-    return _likeliest_sets(Sample.of(idata, mags=True), node, top, "blanket")
+    return _likeliest_sets(
+        Sample.of(idata, mags=True, lags=True).at_any_lag(), node, top, "blanket"
+    )
 
 
 def d_separation_probability(idata: Result, x: Names, y: Names, given: Names = ()) -> Estimate:
@@ -304,7 +313,7 @@ def probability(idata: Result, predicate: Callable[[Any], object]) -> Estimate:
     --------
     >>> bn.probability(idata, lambda g: g.in_degree("age") == 0)
     """
-    sample = Sample.of(idata, mags=True)
+    sample = Sample.of(idata, mags=True, lags=True)
     return sample.mean([_truth(predicate(graph)) for graph in _graphs(sample)])
 
 
@@ -322,7 +331,7 @@ def expectation(idata: Result, function: Callable[[Any], float]) -> Estimate:
     float
         With its Monte Carlo standard error as the attribute ``mcse``.
     """
-    sample = Sample.of(idata, mags=True)
+    sample = Sample.of(idata, mags=True, lags=True)
     return sample.mean([float(function(graph)) for graph in _graphs(sample)])
 
 
@@ -334,7 +343,7 @@ def dags(idata: Result) -> Dags:
     sequence of networkx.DiGraph
         Each has every variable as a node. They are built on demand, so the sequence is small.
     """
-    sample = Sample.of(idata)
+    sample = Sample.of(idata, lags=True)
     return Dags(sample.names, sample.parents)
 
 
@@ -351,18 +360,22 @@ def edge_draws(idata: Result, edges: Iterable[tuple[Hashable, Hashable]]) -> xr.
     xarray.DataArray
         Laid out like ``posterior.has_edge``: int8, with dimensions ``(chain, draw, edge)``.
     """
-    sample = Sample.of(idata, warn=False, mags=True)
+    sample = Sample.of(idata, warn=False, mags=True, lags=True)
     pairs = [sample.nodes(edge) for edge in edges]
     if any(len(pair) != 2 for pair in pairs):
         raise ValueError("edges must be a list of (source, target) pairs.")
     numbered = np.array(pairs, np.int64).reshape(-1, 2)
-    present = edge_presence(parents_of(idata), numbered)
+    present, size = edge_presence(parents_of(idata), numbered), len(sample.variables)
+    for shift in range(size, len(sample.names), size):  # a plain name stands for any lag
+        earlier = numbered + (numbered < size) * [shift, 0]
+        present |= edge_presence(parents_of(idata), earlier)
     coords = {dim: np.atleast_1d(idata["graphs"][dim]) for dim in ("chain", "draw")}
     coords["edge"] = edge_labels(sample.names, numbered)
     return xr.DataArray(present, coords, list(coords), "has_edge")
 
 
 def _relation(sample: Sample, name: str, relation: int) -> xr.DataArray:
+    sample = sample.at_any_lag()
     return sample.matrix(name, sample.pack(relation), symmetric=relation != EDGE)
 
 
@@ -373,7 +386,7 @@ def _graphs(sample: Sample) -> Dags | Mags:
 
 
 def _essential(sample: Sample, *, compelled: bool) -> xr.DataArray:
-    kept = compelled_slots(sample.parents, sample.intervention_targets) == compelled
+    kept = compelled_slots(sample.parents, sample.regimes) == compelled
     name, relation = ("compelled", EDGE) if compelled else ("reversible", ADJACENCY)
     return _relation(replace(sample, parents=keep_slots(sample.parents, kept)), name, relation)
 
@@ -381,6 +394,8 @@ def _essential(sample: Sample, *, compelled: bool) -> xr.DataArray:
 def _likeliest_sets(sample: Sample, node: Hashable, top: int | None, column: str) -> pd.DataFrame:
     if top is not None:
         check_count("top", top, 1)
+    if sample.node(node) >= len(sample.variables):
+        raise ValueError(f"{node!r} is a lagged copy. Ask about the variable itself.")
     lists = sample.lists(BLANKET if column == "blanket" else EDGE)
     members = family_members(lists, sample.node(node), blanket=column == "blanket")
     sets, bits = commonest_sets(members, sample.timeline, top)

@@ -13,18 +13,20 @@ from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.graphs.ancestry import find_cycle
 from bayesnet.graphs.compelled import compelled_slots
 from bayesnet.graphs.knowledge import Knowledge
+from bayesnet.graphs.lagged_knowledge import at_each_lag
 from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.features.indicators import keep_slots
 from bayesnet.posterior.features.kernels import fix_implied, mark_covered
 from bayesnet.posterior.mixing.kernels import EDGE
 
 # What a direction can rest on. Each kind of evidence is added to those before it.
-OPEN, V_STRUCTURES, INTERVENTIONS, FORM, KNOWLEDGE = GROUNDS = (
+OPEN, V_STRUCTURES, INTERVENTIONS, FORM, KNOWLEDGE, TIME = GROUNDS = (
     "nothing",
     "v-structures",
     "interventions",
     "form",
     "knowledge",
+    "time",
 )
 DIRECTION = 0.8  # the share of an adjacency's probability that makes an arrow, by default
 # Other scores treat equivalent DAGs alike, or differ on them only through their penalties.
@@ -39,6 +41,7 @@ class Directions:
     edge: xr.DataArray  # the probability of the edge
     fixed: dict[str, xr.DataArray]  # and that the evidence up to each kind fixes its direction
     stated: Flags  # knowledge speaks for the edge and against its reverse
+    present: int  # the number of nodes that are no lagged copies
 
     @property
     def identified(self) -> xr.DataArray:
@@ -54,27 +57,30 @@ class Directions:
             grounds[(chance.values >= needed) & (chance.values > 0)] = GROUNDS.index(name)
         # Where knowledge decides, the run has not weighed the other direction fairly.
         grounds[self.stated & (grounds > 0)] = GROUNDS.index(KNOWLEDGE)
+        grounds[self.present :] = GROUNDS.index(TIME)
         return np.where(edge > edge.T, grounds, 0)
 
 
 def directions_of(sample: Sample) -> Directions:
     """Weigh the evidence for each direction over all draws."""
     parents, targets = sample.parents, sample.intervention_targets
-    slots = compelled_slots(parents)
+    slots = compelled_slots(parents, sample.regimes[len(targets) :])
     fixed = {V_STRUCTURES: _probabilities(sample, slots)}
     if targets:
-        slots = compelled_slots(parents, targets)
+        slots = compelled_slots(parents, sample.regimes)
         fixed[INTERVENTIONS] = _probabilities(sample, slots)
     stated, soft = _knowledge(sample)
     tells_forms = sample.settings.get("score", {}).get("name") in _TELL_FORMS
-    favoured = _favoured(sample, slots) if tells_forms or soft.any() else np.zeros_like(soft)
+    # Where each category has a context of its own, equivalent DAGs differ for that reason alone.
+    judged = (tells_forms or soft.any()) and not sample.has_contexts
+    favoured = _favoured(sample, slots) if judged else np.zeros_like(soft)
     stated |= favoured & soft
     for name, edges in ((FORM, favoured & ~stated & tells_forms), (KNOWLEDGE, stated)):
         if edges.any():
             fix_implied(parents, np.ascontiguousarray(edges), slots)
             fixed[name] = _probabilities(sample, slots)
     edge = sample.matrix("edge", sample.timeline.pack_pairs(parents, EDGE))
-    return Directions(edge, fixed, stated)
+    return Directions(edge, fixed, stated, len(sample.variables))
 
 
 def without_cycles(directed: Flags, probability: Floats) -> Flags:
@@ -95,7 +101,9 @@ def _probabilities(sample: Sample, slots: Flags) -> xr.DataArray:
 def _knowledge(sample: Sample) -> tuple[Flags, Flags]:
     """The edges whose reverse is ruled out, and the pairs that have a stated probability."""
     known = Knowledge.from_description(sample.settings.get("knowledge") or {})
-    forbidden, required, chances = known.masks(sample.names)
+    forbidden, required, chances = at_each_lag(known, sample.variables, sample.lags).masks(
+        sample.names
+    )
     if order := sample.settings.get("order"):
         forbidden |= Knowledge([[name] for name in order]).masks(sample.names)[0]
     soft = np.zeros_like(required) if chances is None else ~np.isnan(chances)

@@ -79,6 +79,7 @@ def predict(
     check_number("probability", probability, 0, 1)
     model = open_model(idata, data, interventions, weights, reading)
     model.require_rows("Prediction")
+    model.require_plain_rows("Prediction")
     node, rng = model.target(target), model.rng(seed)
     index, evidence = _evidence(model, rows, node)
     distinct, which = _distinct(evidence)

@@ -69,6 +69,7 @@ def predictive_log_likelihood(
     >>> (averaged - single).agg(["mean", "sem"])
     """
     trained = open_model(model, data, interventions, weights, reading)
+    trained.require_plain_rows("Prediction")
     trained.require_rows("Prediction")
     frame = opened(held_out)
     if not isinstance(frame, pd.DataFrame) or frame.empty:

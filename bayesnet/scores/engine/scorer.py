@@ -25,6 +25,7 @@ class Scorer(NamedTuple):
     # -inf if forbidden, +inf if required, else the prior log odds. The diagonal counts the
     # required parents.
     edge_terms: Floats
+    tolls: Floats  # [target, source], or empty: see `Dataset.tolls`
     ascending: Parents  # scratch
     halted: Flags  # see `FittedScore.halted`
 
@@ -80,6 +81,8 @@ def _weigh(scorer: Scorer, node: int, parents: Parents, count: int) -> float:
     if missing > 0.0 or log_prior == -math.inf:
         return -math.inf
     log_prior += scorer.size_terms[size]
+    for position in range(count if len(scorer.tolls) else 0):
+        log_prior -= scorer.tolls[node, ascending[position]]
     return _call(scorer.function, referent(scorer.packed), node, ascending, count) + log_prior
 
 

@@ -54,6 +54,8 @@ def bfci(
     verbose: bool = False,
     categorical: Any = None,
     weights: Any = None,
+    weight_kind: str | None = None,
+    lags: int | None = None,
     missing: str = "error",
     transform: bool | None = None,
 ) -> BfciResult:
@@ -117,8 +119,10 @@ def bfci(
         Whether to show the progress. Notes on how the data were read always go to standard error.
     verbose : bool
         Whether to print each proposed removal to standard error.
-    categorical, weights
+    categorical, weights, weight_kind
         As in `bayesnet.sample`.
+    lags : 0, optional
+        Declares the rows independent. Otherwise they count for what they are found to be worth.
     missing : {"error", "drop"}
     transform : bool, optional
         Whether to transform skewed columns. By default, only under the default score and test.
@@ -148,6 +152,7 @@ def bfci(
     study = load_study(
         data, score, test, alpha, knowledge,
         categorical=categorical, weights=weights, missing=missing, transform=transform,
+        weight_kind=weight_kind, lags=lags,
     )  # fmt: skip
     if study.score is not None:
         note = f"Score: {study.score.name}, with the prior {prior!r}."

@@ -16,6 +16,7 @@ from bayesnet._utils.parallel import available_cores
 from bayesnet._utils.validation import check_count
 from bayesnet.data.ordering import data_order
 from bayesnet.graphs.knowledge import as_knowledge
+from bayesnet.graphs.lagged_knowledge import about, at_each_lag
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets, varying_part
 from bayesnet.search.boss.bes import backward_search, graph_weight
@@ -53,6 +54,10 @@ def boss(
     categorical: Any = None,
     interventions: Any = None,
     weights: Any = None,
+    weight_kind: str | None = None,
+    lags: int | str | None = None,
+    time: str | None = None,
+    groups: str | Sequence[str] | None = None,
     missing: str = "impute",
     transform: bool | None = None,
 ) -> ScoredDag:
@@ -83,8 +88,8 @@ def boss(
         The threads that share the restarts. By default one per core.
     seed : int, optional
         None is the same as 0.
-    types, categorical, interventions, weights, transform
-        As in `bayesnet.sample`.
+    types, categorical, interventions, weights, weight_kind, lags, time, groups, transform
+        As in `bayesnet.sample`. With lags, the graph has nodes such as ``rain[t-1]``.
     missing : {"impute", "drop", "error"}
         With "impute", five completed copies of the data are searched, and the DAG with the best
         mean score over all five is returned.
@@ -118,11 +123,18 @@ def boss(
         categorical=categorical,
         interventions=interventions,
         weights=weights,
+        weight_kind=weight_kind,
+        lags=lags,
+        time=time,
+        groups=groups,
         missing=missing,
         transform=transform,
     )
     names, rng = dataset.names, np.random.default_rng(seed or 0)
-    dataset, masks = varying_part(dataset, as_knowledge(knowledge).for_columns(names).masks(names))
+    own = dataset.own_names
+    known = at_each_lag(about(as_knowledge(knowledge), own), own, dataset.lags)
+    contexts = [x.name for x in dataset.variables if x.context_of is not None]
+    dataset, masks = varying_part(dataset, known.masks(names))
     copies = impute(dataset, score, _IMPUTATIONS, seed or 0)
     targets = build_targets(map(score.fit, copies), masks, prior, max_parents)
     order = data_order(dataset)
@@ -133,6 +145,7 @@ def boss(
     means = [fmean(graph_weight(target, graph) for target in targets) for graph in found]
     best = _first_best(means)
     dag = scored_dag(names, dataset.names, found[best])
+    dag.remove_nodes_from(contexts)
     dag.graph.update(
         score=means[best], max_parents=targets[best].max_parents, notes=list(dataset.notes)
     )

@@ -203,6 +203,7 @@ def _screened_fit(target: Target) -> GaussianFit | None:
     if not isinstance(fit, GaussianFit) or fit.moments.matrices is None:
         return None
     has_edge_odds = np.count_nonzero(np.isfinite(target.edge_terms)) > len(target.edge_terms)
+    has_edge_odds |= len(fit.tolls) > 0
     has_units = fit.form.bayes and np.ptp(np.log(fit.moments.scales)) > 0.1
     has_groups = len(fit.moments.matrices) > 1
     return None if has_edge_odds or has_units or has_groups or fit.form.singularity_lambda else fit

@@ -7,6 +7,7 @@ into the imputed cells, where it would pass for edges.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,8 +54,10 @@ class Imputer:
         self.score = score_with_parameters(score, dataset)
         self._entropy = np.random.SeedSequence(seed).entropy
         # This keeps the names and the order of the columns out of the copies.
-        self._order = data_order(dataset)
-        dataset = dataset.reordered(self._order)
+        self._order, self._given = data_order(dataset), dataset
+        # Lagged copies have gaps too, and any link helps to fill a gap, whatever it is worth.
+        plain = tuple(replace(x, lag=0, context_of=None) for x in dataset.variables)
+        dataset = replace(dataset, variables=plain, tolls=None).reordered(self._order)
         self.levels = level_counts(dataset)
         self.pieces = split_rows(dataset, self.levels)
         seen = ~np.isnan(dataset.table)
@@ -67,7 +70,8 @@ class Imputer:
         seed = np.random.SeedSequence(self._entropy, spawn_key=(0, number))
         with raised_when(stop) as halted:
             completed = _Chain(self, np.random.default_rng(seed), stop, halted).run()
-        return completed.reordered(np.argsort(self._order).tolist())
+        completed = completed.reordered(np.argsort(self._order).tolist())
+        return replace(completed, variables=self._given.variables, tolls=self._given.tolls)
 
     def check_room(self, count: int) -> None:
         """Refuse to hold `count` copies at once, if memory should not."""

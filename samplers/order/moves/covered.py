@@ -34,7 +34,7 @@ def reverse_covered(
     signature, key = scratch.ints[0], scratch.ints[1]
     owners, entries = scratch.ints[2], scratch.ints[3]
     cache, edges = lookups.scorer.cache, 0
-    for node in range(len(replica.time)):
+    for node in range(lookups.tables.children):
         key[node] = extend(cache, 0, 0, node)[1]
         count = list_parents(lookups.tables, replica, node, replica.part[node], scratch.family)
         signature[node] = locate(cache, 0, scratch.family, count)[1]

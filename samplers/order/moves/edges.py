@@ -27,8 +27,8 @@ def update_edges(lookups: Lookups, replica: Replica, scratch: Scratch, stream: S
 
     Extras can make a table's weights poor guesses, and they hold the order in place.
     """
-    tables, nodes = lookups.tables, len(replica.time)
-    for node in range(nodes):
+    tables, nodes = lookups.tables, lookups.tables.children
+    for node in range(len(replica.time)):
         scratch.ints[0, node] = -1
     for visit in range(2 * nodes):
         node, reverse = below(stream, nodes), visit & 1 == 1
@@ -51,7 +51,8 @@ def _edge_to_reverse(
     slot = below(stream, count)
     if lookups.required_count[node] <= slot < count:
         parent = int(family[slot])
-        if slot < replica.extra_count[node] or candidate_bit(tables, parent, node) == 0:
+        untabled = slot < replica.extra_count[node] or candidate_bit(tables, parent, node) == 0
+        if untabled and parent < tables.children:
             back = list_parents(tables, replica, parent, replica.part[parent], family)
             if back < replica.extras.shape[1]:
                 return parent, math.log(count / (back + 1))

@@ -46,7 +46,7 @@ def update_extras(
     for node in range(len(replica.time)):
         scratch.ints[0, node] = -1
     visit, due = 0, uniform(stream)
-    for node in range(len(replica.time)):
+    for node in range(lookups.tables.children):
         due += tries[node] if beta == 1.0 else 1.0
         while due >= 1.0:
             due -= 1.0

@@ -30,8 +30,8 @@ def relocate_all(
 ) -> int:
     """Try to relocate each node in turn, and return how many moved."""
     first_link, next_link, linked_child = scratch.ints[0], scratch.ints[1], scratch.ints[2]
-    nodes = len(replica.time)
-    for node in range(nodes):
+    nodes = lookups.tables.children
+    for node in range(len(replica.time)):
         first_link[node] = -1
     links = 0
     for child in range(nodes):
@@ -266,11 +266,11 @@ def _list_affected(
     """Add to the extra children in `changed` the other children, the nodes passed, and `node`."""
     for i in range(count):
         new_allowed[i] = replica.allowed[changed[i]]
-    own = 0
+    own = replica.allowed[node]  # a candidate that is no neighbour is always allowed
     for entry in range(neighbours.start[node], neighbours.start[node + 1]):
         other, bit = neighbours.node[entry], neighbours.their_bit[entry]
         earlier = replica.time[other] < new_time
-        own |= neighbours.own_bit[entry] if earlier else 0
+        own = own | neighbours.own_bit[entry] if earlier else own & ~neighbours.own_bit[entry]
         allowed = replica.allowed[other] & ~bit if earlier else replica.allowed[other] | bit
         changed[count], new_allowed[count] = other, allowed
         count += (allowed != replica.allowed[other]) | (replica.part[other] & bit != 0)

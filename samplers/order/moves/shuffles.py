@@ -26,12 +26,12 @@ def shuffle_order(
 
     Both are symmetric under the order prior. `latest` is left stale: that prior does not use it.
     """
-    tables, nodes = lookups.tables, len(replica.time)
+    tables, nodes = lookups.tables, lookups.tables.children
     time, gain = scratch.floats[0], scratch.floats[1]
     allowed, part = scratch.ints[0], scratch.ints[1]
     turn = uniform(stream) if uniform(stream) < _MOVES.cut_share else 0.0
-    for node in range(nodes):
-        time[node] = replica.time[node] + turn
+    for node in range(len(replica.time)):
+        time[node] = replica.time[node] + turn * (node < nodes)
         time[node] -= math.floor(time[node])
     if turn == 0.0:
         first, second = below(stream, nodes), below(stream, nodes)

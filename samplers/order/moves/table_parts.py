@@ -19,7 +19,7 @@ def redraw_parts(
 ) -> None:
     """Draw each node's table part from its table, given the times."""
     tables = lookups.tables
-    for node in range(len(replica.time)):
+    for node in range(lookups.tables.children):
         part = draw_part(tables, node, replica.allowed[node], -1, replica.part[node], stream)
         if part >= 0 and part != replica.part[node]:
             gain = gain_of(lookups, replica, node, part, scratch.family)

@@ -61,9 +61,9 @@ def is_ancestor(
 def draw_births(tables: Tables, replica: Replica, scratch: Scratch, stream: Stream) -> None:
     """Draw the times afresh. Valid at beta = 1, where only the graph constrains them."""
     visited, stack, order = scratch.ints[0], scratch.ints[1], scratch.ints[2]
-    nodes = len(replica.time)
-    for node in range(nodes):
-        visited[node] = -1
+    nodes = tables.children
+    for node in range(len(replica.time)):
+        visited[node] = -1 if node < nodes else nodes
     count = 0
     for node in range(nodes):
         count = list_ancestors(
@@ -111,8 +111,10 @@ def draw_gaps(
     the gaps are alike, and scaled to make sorted uniforms.
     """
     order, released, rank = scratch.ints[0], scratch.ints[1], scratch.ints[2]
-    nodes = len(replica.time)
-    _sort_by_time(replica.time, order, released)
+    nodes = tables.children
+    _sort_by_time(replica.time[:nodes], order, released)
+    for node in range(nodes, len(replica.time)):
+        rank[node] = -1
     for place in range(nodes):
         node = order[place]
         rank[node] = place

@@ -103,7 +103,7 @@ class Evidence:
                 index = (task + self._tuning.rounds + repeat * len(graphs) // repeats) % len(graphs)
                 survey(scorer, graphs[index], orders[index], nodes, 1 / repeats, *found, *space)
 
-        _share_nodes(visit, size, self._mapper)
+        _share_nodes(visit, target.children, self._mapper)
         return found
 
     def _add_leads(self, families: list[Family], chance: Matrix) -> None:
@@ -138,7 +138,7 @@ class Evidence:
             )
 
         if width > 0:
-            _share_nodes(visit, target.size, self._mapper)
+            _share_nodes(visit, target.children, self._mapper)
 
 
 def pair_gains(target: Target, mapper: Mapper) -> Matrix:
@@ -149,7 +149,7 @@ def pair_gains(target: Target, mapper: Mapper) -> Matrix:
         space = np.empty(target.size, np.int64), np.empty(2, np.int16)
         search_pairs(target.passing_scorer(), nodes, gains, *space)
 
-    _share_nodes(visit, target.size, mapper)
+    _share_nodes(visit, target.children, mapper)
     return gains
 
 

@@ -23,7 +23,7 @@ def refocus(focus: Floats, candidates: Parents, tallies: list[Tallies]) -> Float
     spread = np.var([x.tally[COLD] / x.sweeps[ALL] for x in tallies], axis=0)
     slowest = spread.max(axis=1)
     np.maximum.at(slowest, candidates[candidates >= 0], spread[candidates >= 0])
-    return _shift(focus, slowest)
+    return _shift(focus, slowest[: len(focus)])
 
 
 def plan_tries(
@@ -33,9 +33,9 @@ def plan_tries(
     chain, node, slot = np.nonzero(held >= 0)
     outside = (candidates[node] != held[chain, node, slot, None]).all(axis=1).sum() / len(held)
     optional = outside - target.required.sum()
-    mean = min(1 + _PLAN.tries_per_extra * optional / target.size, _PLAN.most_tries)
+    mean = min(1 + _PLAN.tries_per_extra * optional / target.children, _PLAN.most_tries)
     slow = np.minimum(slowness, 1).sum(axis=1, where=~target.required.T)
-    return np.minimum(mean * _shift(tries / tries.mean(), slow), target.size)
+    return np.minimum(mean * _shift(tries / tries.mean(), slow[: len(tries)]), target.size)
 
 
 def _shift(shares: Floats, slowness: Floats) -> Floats:
@@ -66,7 +66,7 @@ def _cost(sizes: Ints) -> Floats:
 def plan_sweeps(neighbours: Neighbours, tuning: Tuning, pace: Pace) -> Plan:
     """Link blocks and pairs along likely edges."""
     focus, ranking, largest = tuning.focus, tuning.ranking, tuning.largest_block
-    owner = np.repeat(np.arange(len(focus)), np.diff(neighbours.start))
+    owner = np.repeat(np.arange(len(neighbours.start) - 1), np.diff(neighbours.start))
     listed = ranking.ranked[owner] == neighbours.node[:, None]
     strength = (ranking.relevance[owner] * listed).sum(axis=1)
     pull = strength.clip(_PLAN.weakest_link, _PLAN.strongest_link) * focus[neighbours.node]

@@ -1,0 +1,169 @@
+"""Giving each variable its own level in each group and at each time.
+
+A measurement has its fitted level subtracted. A category cannot, so its level becomes a context: a
+node that is only a parent, and that the category must have. Given a group's own share of each
+level, which of its rows has which no longer depends on anything that the group shares.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayesnet._utils.arrays import Flags, Floats, Ints
+from bayesnet._utils.name_lists import columns_are, listing, quoted
+from bayesnet._utils.option_names import option
+from bayesnet.data.columns import Typing
+from bayesnet.data.dataset import Dataset
+from bayesnet.data.limits import MIN_ROWS
+from bayesnet.data.rows.features import features_of
+from bayesnet.data.rows.layout import Layout, joint_codes
+from bayesnet.data.rows.projection import Projection
+from bayesnet.data.rows.short_series import bias_matters, unbiased
+from bayesnet.data.variables import Variable
+
+_MOST_CLASSES, _ROWS_PER_CLASS = 12, 60
+
+
+def fitted_levels(dataset: Dataset, layout: Layout, terms: Floats) -> Projection | None:
+    """The fit on groups and functions of time, if there are any."""
+    factors = layout.groups
+    if not len(factors) and not len(terms):
+        return None
+    if len(factors) and dataset.intervened is not None:
+        # A value that was set does not have its group's level.
+        crossed = joint_codes(np.vstack([factors[:1], dataset.intervened.T]))
+        factors = np.vstack([crossed, factors[1:]])
+    fit = Projection.of(factors, terms, dataset.weights)
+    _check_freedom(fit, layout)
+    return fit
+
+
+def without_levels(
+    dataset: Dataset, layout: Layout, fit: Projection, trending: Flags, typing: Typing
+) -> Dataset:
+    """The table of what varies within groups and times. `dataset` may hold lagged copies."""
+    _check_freedom(fit, layout)
+    size, lags = len(trending), dataset.lags
+    notes = [_groups_note(layout)] if len(layout.groups) else []
+    short = lags > 0 and len(layout.groups) > 0 and bias_matters(layout.series)
+    if short:
+        dataset = _as_measurements(dataset, size, typing)
+    measured = np.array([variable.kind == "continuous" for variable in dataset.variables])
+    left = np.zeros(dataset.table.T.shape)
+    left[measured] = fit.residuals(dataset.table.T[measured])
+    share = 1 - fit.parameters / len(dataset.table)
+    if lags and len(layout.groups):
+        present = np.tile(measured[:size], lags + 1)
+        left[present], inflation = unbiased(left[present], lags, layout, fit)
+        share /= inflation
+    centres = np.nansum(dataset.table, axis=0) / np.maximum((~np.isnan(dataset.table)).sum(0), 1)
+    values = np.where(measured, left.T + centres, dataset.table)
+    levelled = np.flatnonzero(~measured[:size] & (trending | (len(layout.groups) > 0)))
+    for column in levelled:
+        if not np.nan_to_num(fit.residuals(dataset.table.T[[column]])).any():
+            values[:, column : size * (lags + 1) : size] = 0
+            levelled = levelled[levelled != column]
+    dataset = replace(
+        dataset,
+        values=np.asfortranarray(values),
+        weights=dataset.row_weights * _kept(dataset, share),
+        notes=(*notes, *dataset.notes),
+    )
+    return _with_contexts(dataset, fit, levelled, typing)
+
+
+def _kept(dataset: Dataset, share: float) -> float:
+    """Each fitted level uses up one observation, which is less than a row if rows are counted."""
+    lost = (1 - share) * min(len(dataset.table) / dataset.n, 1)
+    return float(f"{1 - lost:.3g}")
+
+
+def _check_freedom(fit: Projection, layout: Layout) -> None:
+    if (left := len(fit.weights) - fit.parameters) < MIN_ROWS:
+        raise ValueError(
+            f"With a level for each group in {quoted(layout.options.groups)}, {max(left, 0)} rows' "
+            f"worth is left, and {MIN_ROWS} are needed. {option('groups')} must name columns "
+            "whose values several rows share."
+        )
+
+
+def _groups_note(layout: Layout) -> str:
+    counted = zip(layout.options.groups, layout.groups, strict=True)
+    groups = listing(f"{name} ({len(np.unique(codes)):,})" for name, codes in counted)
+    return f"Each variable has its own level in each group of {groups}. Edges are those within."
+
+
+def _as_measurements(dataset: Dataset, size: int, typing: Typing) -> Dataset:
+    """The bias of short series can be removed only from linear relations."""
+    discrete = [x for x in dataset.variables[:size] if x.kind != "continuous"]
+    names = [x.name for x in discrete if x.kind == "nominal" and len(x.levels or ()) > 2]
+    if names or typing == "categories":
+        raise ValueError(
+            f"Lags within such short series need numbers, ratings or yes/no columns, and a score "
+            f"that takes numbers. {columns_are(names or dataset.names[:size])} taken for names: "
+            f"recode them or leave them out, or leave out {option('lags')}."
+        )
+    notes = [f"{columns_are(x.name for x in discrete)} taken as numbers: the series are short."]
+    return replace(
+        dataset,
+        variables=tuple(replace(x, kind="continuous", levels=None) for x in dataset.variables),
+        notes=(*dataset.notes, *notes[: len(discrete)]),
+    )
+
+
+def _with_contexts(dataset: Dataset, fit: Projection, columns: Ints, typing: Typing) -> Dataset:
+    if not len(columns):
+        return dataset
+    owners = tuple(dataset.names[column] for column in columns)
+    cells = joint_codes(fit.factors)
+    if not len(fit.terms) and cells.max() < _most_classes(len(cells)):
+        contexts = [_nominal("[group]", cells, owners)]
+    else:
+        contexts = [_context(dataset.reordered([x]), fit, typing) for x in columns.tolist()]
+    if taken := set(dataset.names) & {variable.name for _, variable in contexts}:
+        raise ValueError(f"Rename {quoted(sorted(taken))}: the model needs that name.")
+    flags = dataset.intervened
+    return replace(
+        dataset,
+        variables=(*dataset.variables, *(variable for _, variable in contexts)),
+        values=np.asfortranarray(np.column_stack([dataset.table, *(x for x, _ in contexts)])),
+        intervened=None if flags is None else np.pad(flags, ((0, 0), (0, len(contexts)))),
+    )
+
+
+def _context(column: Dataset, fit: Projection, typing: Typing) -> tuple[Floats, Variable]:
+    """A column's fitted level in each row: as a number if that can hold it, or else in classes."""
+    features, name = features_of(column)[0], f"{column.names[0]}[level]"
+    if column.variables[0].kind == "count":
+        features = np.log1p(features)
+    # A missing cell gets the mean of the levels that were fitted in its group.
+    fitted = pd.DataFrame((features - fit.residuals(features)).T)
+    fitted = fitted.fillna(fitted.groupby(fit.factors[0]).transform("mean")).fillna(fitted.mean())
+    levels = fitted.fillna(0).to_numpy().round(9)
+    if levels.shape[1] == 1 and typing != "categories":
+        return levels[:, 0], Variable(name, context_of=column.names)
+    return _nominal(name, _classes(levels, _most_classes(len(levels))), column.names)
+
+
+def _most_classes(rows: int) -> int:
+    return int(np.clip(rows // _ROWS_PER_CLASS, 3, _MOST_CLASSES))
+
+
+def _nominal(name: str, codes: Ints, owners: tuple[str, ...]) -> tuple[Floats, Variable]:
+    labels = tuple(map(str, range(codes.max() + 1)))
+    return codes.astype(np.float64), Variable(name, "nominal", labels, context_of=owners)
+
+
+def _classes(levels: Floats, most: int) -> Ints:
+    """Cut the class that varies most at its mean, along the feature in which it does."""
+    classes = np.zeros(len(levels), np.int64)
+    for new in range(1, most):
+        spreads = np.array([levels[classes == x].var(axis=0) for x in range(new)])
+        spreads *= np.bincount(classes)[:, None]
+        widest, feature = np.unravel_index(spreads.argmax(), spreads.shape)
+        if spreads.max() < 1e-9:
+            break
+        members = classes == widest
+        classes[members & (levels[:, feature] > levels[members, feature].mean())] = new
+    return classes
