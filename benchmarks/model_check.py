@@ -45,7 +45,7 @@ def series_cases(seeds: range, variables: int) -> Iterator[Case]:
         noise = np.random.default_rng(seed).normal(size=(rows, variables))
         data = pd.DataFrame(lfilter([1], [1, -memory], noise, axis=0)).add_prefix("v")
         none = np.zeros((variables, variables), bool)
-        yield f"AR({memory}), {rows} rows", data, none, {"score": "bge", "seed": seed}
+        yield f"AR({memory}), {rows} rows", data, none, {"lags": 0, "seed": seed}
 
 
 def real_cases(shared: Path) -> Iterator[Case]:

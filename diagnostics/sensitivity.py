@@ -116,6 +116,8 @@ def sensitivity(
             continue
         chances[name] = np.mean([chance for chance, _ in found], axis=0)
         unconverged += [name] * (not all(converged for _, converged in found))
+    if len(chances) == 1:
+        raise ValueError("No variation could be run, so no edge can be called robust.")
     if unconverged:
         message = f"These variations have not converged: {listing(unconverged)}."
         warnings.warn(f"{message} Raise {option('time_limit')}.", ConvergenceWarning, 2)
@@ -143,7 +145,8 @@ def _rerun(options: dict[str, Any], direct: bool) -> tuple[Floats, bool]:
     """
     with verdict_shown():
         idata = sample(**options, precision=_PRECISION, draws=300, progress=False)
-        run, chance = Sample.of(idata, mags=True), adjacency_probabilities(idata).values
+        run = Sample.of(idata, mags=True, lags=True)
+        chance = adjacency_probabilities(idata).values
         if direct:
             table = pag_table(idata, 0)
             a, b = run.nodes(table["source"]), run.nodes(table["target"])
@@ -182,7 +185,7 @@ def _variations(dataset: Dataset, settings: Settings) -> Iterator[tuple[str, lis
         yield "simpler_score", [_simpler(dataset)]
     elif dataset.values is not None:
         yield "flexible_score", [{"score": "adaptive"}]
-    if not settings.get("confounders") and dataset.intervened is None:
+    if not settings.get("confounders") and dataset.intervened is None and not dataset.lags:
         allowed: Changes = {"confounders": True, "order_prior": False}
         suitable = _EQUIVALENT.get(settings["score"]["name"])
         yield _HIDDEN, [allowed | ({"score": suitable} if suitable else {})]

@@ -106,6 +106,8 @@ class Examination:
         joined = [node, *self._spouses[node][self._spouses[node] >= 0]]
         apart = ~self._ancestors[:, joined].any(axis=1)
         apart[[*joined, *parents]] = False
+        if (tolls := self.fit.dataset.tolls) is not None:
+            apart &= tolls[node] == 0  # the other pairs' rows are worth less than the test assumes
         tested = np.flatnonzero(apart[self.features.owners])
         features = self.features.broad[tested]
         features = features if rows.all() else features[:, rows]

@@ -41,7 +41,7 @@ class Fit:
     usable : array
         `[node, row]`: the cells that were neither imputed nor set by an intervention.
     in_order : bool
-        Whether neighbouring rows were neighbours in the user's table.
+        Whether neighbouring rows were neighbours in the table, and were taken as independent.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Fit:
         rows = _chosen_rows(dataset, rng)
         self.dataset = replace(completed.take(rows), weights=None)
         self.values, self.rng = self.dataset.table.T, rng
-        self.in_order = dataset.weights is None
+        self.in_order = dataset.weights is None and dataset.tolls is None
         set_cells = self.dataset.intervened
         self._set = np.zeros(self.values.shape, np.bool_) if set_cells is None else set_cells.T
         self.usable: Flags = ~np.isnan(dataset.table[rows].T) & ~self._set

@@ -83,8 +83,8 @@ def remedies(problems: pd.DataFrame, flexible: bool) -> list[str]:
         "). Transform them, or split the table if it pools different populations."
     )
     steps = {
-        DEPENDENT_ROWS: f"If the rows are a time series, use {option('lags')}. If they come from "
-        f"subjects, sites or batches, use {option('groups')}.",
+        DEPENDENT_ROWS: f"If the rows are a time series, use {option('lags')}, or more of them. "
+        f"If they come from subjects, sites or batches, use {option('groups')}.",
         FORM: other_columns if flexible else other_score,
         WILD_ROWS: "Look for errors, and codes for missing values, among the extreme values."
         + ("" if flexible or FORM in causes else f" If they are real: {other_score}"),

@@ -74,7 +74,9 @@ def test_a_sure_departure_that_is_too_small_to_matter_is_ignored():
 
 def test_dependent_rows_are_found_but_sorted_ones_pass():
     series = pd.DataFrame(lfilter([1], [1, -0.95], network(), axis=0), columns=list("abcd"))
-    found = checked(series)
+    assert checked(series, lags=1)
+    assert checked(series)  # the run counted the rows for what they are worth
+    found = checked(series, lags=0)
     assert {("rows", name) for name in "abcd"} <= named(found)
     assert "`lags`" in str(found)
     assert checked(network().sort_values("d")).adequate

@@ -84,6 +84,15 @@ def test_a_run_with_confounders_is_checked_and_varied():
     assert "b" in set(found.problems.column)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_run_with_lags_is_varied():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 500))
+    data = pd.DataFrame({"a": a, "b": b + np.append(0, a[:-1]), "c": c})
+    table = bn.sensitivity(bn.sample(data, "bge", lags=1, **QUICK), data, progress=False)
+    assert table.loc[table.robust, ["source", "target"]].values.tolist() == [["a", "b"]]
+    assert "resampled_rows" in table
+
+
 def test_halves_share_no_observation(data):
     rng = np.random.default_rng(0)
     first, second = (half.table[:, 0] for half in _halves(prepare(data), rng))
