@@ -50,6 +50,10 @@ class Score(ABC):
         """
         raise ValueError(f"The score {self.name!r} does not treat equivalent graphs alike.")
 
+    def rough(self) -> "Score":
+        """A score for the same columns that is much quicker to search, if there is one."""
+        return self
+
     def prepare(self, data: Any, **options: Any) -> Dataset:
         """Read and check `data`, typing its columns as this score needs."""
         return prepare(data, columns=self.columns, **options)

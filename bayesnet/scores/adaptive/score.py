@@ -54,6 +54,9 @@ class Adaptive(RowScore):
     def equivalent(self) -> Score:
         return replace(self, linear=True)
 
+    def rough(self) -> Score:
+        return self.equivalent()
+
     def _fit(self, dataset: Dataset) -> FittedScore:
         groups, weights = self._row_groups(dataset)
         table = code_table(dataset, groups, weights, self.linear)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet._utils.arrays import Flags, Parents
+from bayesnet._utils.arrays import Flags, Floats, Parents
 from bayesnet._utils.option_names import option
 from bayesnet._utils.watching import raised_when
 from bayesnet.data.dataset import Dataset
@@ -23,6 +23,7 @@ from bayesnet.graphs.mixed_graph import edge_matrix
 from bayesnet.graphs.sorting import topological_orders
 from bayesnet.scores.base import Score
 from bayesnet.scores.categorical.score import level_counts
+from bayesnet.scores.engine.packing import PARENT_LIMIT
 from bayesnet.scores.registry import score_with_parameters
 from bayesnet.scores.target import Target, build_target
 from bayesnet.search.boss.run import Climb, SearchSpace
@@ -33,6 +34,9 @@ from bayesnet.search.imputation.pieces import split_rows
 Stop = Callable[[], bool]
 
 _MOST_SWEEPS = 6  # for one graph
+# Past this many pairs times the score's costliness, the rough score searches. The score itself
+# still draws each edge.
+_MOST_SEARCHED = 3000
 _FEW_GAPS = 0.03  # of any column; so few hardly blur what the first search sees
 # A pair is hardly seen together if the rows that show both are under this share of either's.
 _HARDLY, _FEWEST_SEEN = 0.05, 20
@@ -63,7 +67,9 @@ class Imputer:
         seen = ~np.isnan(dataset.table)
         self.incomplete: Flags = ~seen.all(axis=0)
         self.together = (seen.T * dataset.row_weights) @ seen
-        self.worst_share = 1 - self.together.diagonal().min() / dataset.n
+        shares = 1 - self.together.diagonal() / dataset.n
+        self.worst_share = shares.max()
+        self.sweeps = _sweeps_needed(shares, dataset.n)
 
     def copy(self, number: int, stop: Stop = never) -> Dataset:
         """One copy. Once `stop()` is true its chain ends at once, and the copy is a poor one."""
@@ -102,25 +108,26 @@ class _Chain:
     ) -> None:
         self.imputer, self.rng, self.stop, self.halted = imputer, rng, stop, halted
         self.cells = Cells(imputer.pieces, imputer.levels, rng)
+        self.searched = imputer.score
         self.order = rng.permutation(len(imputer.levels))
 
     def run(self) -> Dataset:
-        share = self.imputer.worst_share
-        # A sweep leaves of the start's error about the share of rows in which a pair has a gap.
-        left = min(1 - (1 - share) ** 2, 0.99)
-        needed = math.log(self.imputer.pieces.dataset.n) / -math.log(max(left, 1e-9)) / 2
-        sweeps = min(math.ceil(needed / 2), _MOST_SWEEPS)
-        for _ in range(1 if share < _FEW_GAPS else 2):
-            if self.stop():
-                return self.cells.completed()
-            target = self._target()
-            graph = self._drawn(target, self._best(target))
-            self._sweep(graph, sweeps + 1)
+        """The first graph sees gaps filled at random, and only has to make them plausible."""
+        imputer, score = self.imputer, self.imputer.score
+        if imputer.worst_share >= _FEW_GAPS and not self.stop():
+            self._sweep(score.rough(), self._best(self._target(score.rough())), imputer.sweeps)
+        if self.stop():
+            return self.cells.completed()
+        target = self._target(score)
+        if target.fitted.costliness * target.size**2 > _MOST_SEARCHED:
+            self.searched = score.rough()
+        graph = self._best(target if self.searched is score else self._target(self.searched))
+        self._sweep(score, self._drawn(target, graph), imputer.sweeps)
         self._rehang(graph)
         return self.cells.completed()
 
-    def _target(self, **constraints: Any) -> Target:
-        target = build_target(self.imputer.score.fit(self.cells.completed()), **constraints)
+    def _target(self, score: Score, **constraints: Any) -> Target:
+        target = build_target(score.fit(self.cells.completed()), **constraints)
         target.fitted.halted = self.halted
         return target
 
@@ -128,7 +135,7 @@ class _Chain:
         space = SearchSpace.of(target)
         climb = Climb(space, space.feasible(self.order), self.rng, self.stop)
         climb.descend()
-        graph = np.full((target.size, target.max_parents + 1), -1, np.int16)
+        graph = np.full((target.size, PARENT_LIMIT), -1, np.int16)
         graph[:, : climb.parents.shape[1]] = climb.parents
         self.order = _random_order(graph, self.rng)
         return graph
@@ -145,10 +152,10 @@ class _Chain:
             toggle_parents(scorer, node, earlier, self.rng.logistic(size=len(earlier)), graph[node])
         return graph
 
-    def _sweep(self, graph: Parents, count: int) -> None:
+    def _sweep(self, score: Score, graph: Parents, count: int) -> None:
         for _ in range(count):
             if not self.stop():
-                fitted = self.imputer.score.fit(self.cells.completed())
+                fitted = score.fit(self.cells.completed())
                 self.cells.sweep(fitted, graph, self.imputer.incomplete)
 
     def _rehang(self, graph: Parents) -> None:
@@ -163,9 +170,9 @@ class _Chain:
             required, forbidden = np.zeros((2, len(graph), len(graph)), np.bool_)
             for z, a, b in trials:
                 required[a, b] = forbidden[z, b] = forbidden[b, z] = True
-            rehung = self._best(self._target(required=required, forbidden=forbidden))
-            self._sweep(rehung, _REHANGING_SWEEPS)
-            edges = edge_matrix(self._best(self._target()))
+            rehung = self._best(self._target(self.searched, required=required, forbidden=forbidden))
+            self._sweep(self.imputer.score, rehung, _REHANGING_SWEEPS)
+            edges = edge_matrix(self._best(self._target(self.searched)))
             kept = [(z, a, b) for z, a, b in trials if not (edges[z, b] or edges[b, z])]
             if kept == trials:
                 return
@@ -193,6 +200,16 @@ class _Chain:
                 trials.append((z, a, b))
                 required[a, b] = True
         return trials
+
+
+def _sweeps_needed(shares: Floats, n: float) -> int:
+    """For each of two graphs, so that the start's error ends below the sampling error.
+
+    A sweep leaves of it about the share of rows in which a pair has a gap. The worst few columns
+    of a wide table do not set the pace: they are seen too little to show much anyway.
+    """
+    left = np.clip(1 - (1 - np.quantile(shares, 0.9, method="higher")) ** 2, 1e-9, 0.99)
+    return 1 + min(math.ceil(math.log(n) / -math.log(left) / 4), _MOST_SWEEPS)
 
 
 def _random_order(graph: Parents, rng: np.random.Generator) -> np.ndarray:
