@@ -18,7 +18,7 @@ import bayesnet as bn
 
 SIZE, SOURCE = 9, 5
 NAMES = [f"v{node}" for node in range(SIZE)]
-TIERS = bn.Knowledge(tiers=[NAMES[:SOURCE], [NAMES[SOURCE]], NAMES[SOURCE + 1 :]])
+TIERS = bn.Knowledge(tiers=[NAMES[:SOURCE], [NAMES[SOURCE]], NAMES[SOURCE + 1 : -1], NAMES[-1:]])
 CURVES = (lambda x: x, lambda x: np.tanh(1.5 * x) * 1.3, np.abs, lambda x: np.sin(1.5 * x) * 1.3)
 DESIGNS = ("mixed", "curved", "weak confounders")
 

@@ -84,7 +84,8 @@ def prediction(folder: Path) -> None:
         gain = averaged - single
         print(
             f"{name}: {len(train)} rows, log likelihood {averaged.mean():.3f}, one graph "
-            f"{single.mean():.3f} (gain {gain.mean():.3f} +/- {gain.sem():.3f}); {target} {loss:.4f},",
+            f"{single.mean():.3f} (gain {gain.mean():.3f} +/- {gain.sem():.3f});",
+            f"{target} {loss:.4f},",
             "linear {:.4f}, boosting {:.4f}".format(*_peers(train, test, target, "mean" in found)),
             flush=True,
         )

@@ -51,6 +51,8 @@ class Forward:
         self._copy, self._parents, self._rows, self._arms = copy, parents, rows, arms
         self._noise, self._rng = noise, rng
         self._changed: dict[int, Floats] = {}
+        self.held: set[int] = set()  # the nodes that are set
+        self._parameters: dict[tuple[int, bytes], Parameters] = {}
 
     def values(self, node: int, draws: Ints | slice = slice(None)) -> Floats:
         """A node's values as they now stand."""
@@ -62,6 +64,18 @@ class Forward:
         """Set a node to `values[draw or 1, arm, row or 1]`."""
         draws, rows = self._rows.shape
         self._changed[node] = np.broadcast_to(values, (draws, self._arms, rows)).reshape(draws, -1)
+        self.held.add(node)
+
+    def advance(self) -> None:
+        """Go one step on in time: each lagged copy takes the values of the one before it."""
+        size, lags = len(self._copy.dataset.own_names), self._copy.dataset.lags
+        needed = np.unique(self._parents[self._parents >= 0]) % size
+        for node in reversed(range(size, size * (lags + 1))):
+            if node % size in needed:
+                self._changed[node] = self.values(node - size).copy()
+        for node in self.held:
+            self._changed[node] = self._changed[node].copy()
+        self.held = set()
 
     def run(
         self, drawn: Flags, *, keep_all: bool = False, own_noise: Flags | None = None
@@ -76,7 +90,7 @@ class Forward:
         for node, draws in self._schedule(drawn, edges):
             for parents, some in families(self._parents[draws, node]):
                 step = self._step(node, parents, draws[some], own_noise)
-                if needed[step.draws, node].any():
+                if needed[step.draws, node].any() and node not in self.held:
                     if node not in self._changed:
                         self._changed[node] = self.values(node)
                     self._changed[node][step.draws] = step.child.quantile(step.noise)
@@ -99,7 +113,10 @@ class Forward:
                     yield node, draws
 
     def _step(self, node: int, parents: list[int], draws: Ints, own_noise: Flags | None) -> Step:
-        parameters = self._copy.posterior(node, parents).draw(len(draws), self._rng)
+        # Steps in time that draw the same nodes meet the same lots, and share their parameters.
+        if (lot := (node, draws.tobytes())) not in self._parameters:
+            self._parameters[lot] = self._copy.posterior(node, parents).draw(len(draws), self._rng)
+        parameters = self._parameters[lot]
         noise = self._noise((len(draws), self._rows.shape[1]))
         if own_noise is not None and own_noise[draws].any():
             ranks = self._ranks(node, parents, draws, parameters, noise)

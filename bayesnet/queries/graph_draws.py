@@ -18,7 +18,7 @@ class Edges(NamedTuple):
     def of(cls, parents: Parents) -> "Edges":
         size, slots = parents.shape[1:]
         places = np.flatnonzero(parents >= 0)
-        targets = places // slots
+        targets = places // max(slots, 1)
         return cls(targets - targets % size + parents.ravel()[places], targets)
 
     def only(self, kept: Flags) -> "Edges":

@@ -77,6 +77,7 @@ class Model:
     seed: int
     converged: bool
     frame: pd.DataFrame | None  # the data as the user gave them
+    spouses: Parents | None = None  # (draw, node, slot), if the draws are MAGs
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -108,8 +109,10 @@ class Model:
 
     def target(self, name: Any) -> int:
         """`node`, for a variable that is asked about."""
-        if idle := self.dataset.variables[node := self.node(name)].idle:
-            raise ValueError(f"{name!r} is {idle} in the data, so it has no model.")
+        variable = self.dataset.variables[node := self.node(name)]
+        if variable.idle or variable.parent_only:
+            reason = f"{variable.idle} in the data" if variable.idle else "only ever a parent"
+            raise ValueError(f"{name!r} is {reason}, so it has no model.")
         return node
 
     def rng(self, seed: int | None) -> np.random.Generator:
@@ -151,16 +154,27 @@ class Model:
 
 
 def open_model(
-    graphs: Any, data: Any, interventions: Any, weights: Any, reading: dict[str, Any]
+    graphs: Any,
+    data: Any,
+    interventions: Any,
+    weights: Any,
+    reading: dict[str, Any],
+    any_run: bool = False,
 ) -> Model:
-    """A result with the data that it was made from; or one graph, with any data."""
+    """A result with the data that it was made from; or one graph, with any data.
+
+    Runs with confounders, lags or contexts are refused, unless the caller takes `any_run`.
+    """
     if unknown := set(reading) - set(_READING):
         raise ValueError(f"There is no option {quoted(sorted(unknown))}.")
     if is_graph(graphs):
         return _of_graph(graphs, data, interventions=interventions, weights=weights, **reading)
     if reading:
         raise ValueError(f"A result has its own {quoted(reading)}: leave that out.")
-    return _of_result(graphs, data, interventions, weights)
+    sample = Sample.of(graphs, mags=any_run, lags=any_run, contexts=any_run)
+    if sample.has_contexts and not any_run:
+        raise ValueError(f"This cannot use a run with categories in {option('groups')} or seasons.")
+    return _of_result(sample, graphs, data, interventions, weights)
 
 
 def is_graph(graphs: Any) -> bool:
@@ -168,10 +182,7 @@ def is_graph(graphs: Any) -> bool:
     return isinstance(graphs, MixedGraph) or hasattr(graphs, "has_edge")
 
 
-def _of_result(idata: Result, data: Any, interventions: Any, weights: Any) -> Model:
-    sample = Sample.of(idata)
-    if sample.has_contexts:
-        raise ValueError(f"This cannot use a run with categories in {option('groups')} or seasons.")
+def _of_result(sample: Sample, idata: Result, data: Any, interventions: Any, weights: Any) -> Model:
     settings, (chains, draws) = sample.settings, parents_of(idata).shape[:2]
     dataset = run_dataset(idata, data, interventions, weights)
     known = settings["score"]["name"] in SCORES
@@ -189,6 +200,7 @@ def _of_result(idata: Result, data: Any, interventions: Any, weights: Any) -> Mo
         settings["seed"],
         sample.converged,
         _frame(data),
+        sample.spouses,
     )
 
 

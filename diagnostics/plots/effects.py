@@ -39,7 +39,13 @@ def plot_effect(
             _band(ax, curve, along[0], probability, colour)
         else:
             draws = curve.values[np.isfinite(curve.values)]
-            ax.hist(draws, 50, color=colour, alpha=0.7, weights=np.full(len(draws), 1 / len(draws)))
+            ax.hist(
+                draws,
+                50,
+                color=colour,
+                alpha=0.7,
+                weights=np.full(len(draws), 1 / max(len(draws), 1)),
+            )
     if len(curves) > 1:
         names = [_plain(level) for level in effects["level"].values]
         ax.legend(ax.lines if along else [bars[0] for bars in ax.containers], names)
@@ -48,7 +54,9 @@ def plot_effect(
     ax.set(xlabel=across[along[0]] if along else what, ylabel=what if along else "share of draws")
     none = float(effects["no_effect"].mean(("chain", "draw")).min())
     title = _plain(f"{attrs['source']} on {attrs['target']}")
-    return finish(ax, f"Effect of {title} (none: {none:.0%})", bool(attrs["converged"]))
+    unknown = float(effects.isnull().mean())
+    shares = f"none: {none:.0%}" + (f", not identified: {unknown:.0%}" if unknown else "")
+    return finish(ax, f"Effect of {title} ({shares})", bool(attrs["converged"]))
 
 
 def _band(ax: Axes, curve: xr.DataArray, dim: str, probability: float, colour: object) -> None:

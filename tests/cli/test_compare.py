@@ -80,7 +80,7 @@ def test_searches_that_cannot_use_the_data_are_left_out_or_explained(data, comma
     assert out.startswith("The posterior beside BOSS\nBfci and PC are left out")
     assert "cannot use" in command(f"set.csv {EXACT} --interventions set --search pc", status=2)
     data.mask(np.eye(*data.shape, dtype=bool)).to_csv("gaps.csv", index=False)
-    assert "They saw one imputation" in command(f"gaps.csv {EXACT} --imputations 2 --search pc")
+    assert "They saw one imputation" in command(f"gaps.csv {EXACT} --precision 0.3 --search pc")
 
 
 def test_a_run_that_has_not_converged_exits_3(data, command):

@@ -159,11 +159,7 @@ def test_no_function_takes_mags_for_dags(sure):
         (),
     )
     calls |= dict.fromkeys(["total_effects", "check_model", "sensitivity", "generate"], (data,))
-    calls |= {
-        "effect": (data, "a", "b"),
-        "adjustment_sets": ("a", "b"),
-        "predict": (data, data, "b"),
-    }
+    calls["predict"] = (data, data, "b")
     for name, arguments in calls.items():
         with pytest.raises(ValueError, match="confounders"):
             getattr(bn, name)(sure, *arguments)

@@ -80,11 +80,13 @@ def test_arviz_and_the_table_agree(run):
 def test_covariance_weights_and_column_order_give_the_same_draws():
     data = chain()
     doubled = pd.concat([data, data])
-    expected = total_effects(exact(doubled), doubled[["c", "a", "b"]].assign(other=1))["effect"]
+    expected = total_effects(exact(doubled, lags=0), doubled[["c", "a", "b"]].assign(other=1))[
+        "effect"
+    ]
     covariance = bn.Covariance(doubled.cov(), 120)
     np.testing.assert_allclose(total_effects(exact(covariance), covariance)["effect"], expected)
     weighted = data.assign(count=2)
-    idata = exact(weighted, weights="count")
+    idata = exact(weighted, weights="count", weight_kind="counts", lags=0)
     np.testing.assert_allclose(total_effects(idata, weighted, weights="count")["effect"], expected)
     with pytest.raises(ValueError, match="same `weights`"):
         total_effects(idata, weighted)

@@ -35,6 +35,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="WORD",
         help="a subgroup: a column, then its levels or the ends of a range; may be repeated",
     )
+    add("--horizon", type=int, metavar="N", help="steps to follow, for a run with lags")
+    add(
+        "--sustained", action="store_true", help="hold the source in every step, not only the first"
+    )
     add("--no-guard", action="store_true", help="do not adjust for confounders that a graph drops")
     add("--rows", type=int, metavar="N", help="simulated in each draw (default: as needed)")
     add(
@@ -75,6 +79,8 @@ def run(args: Namespace) -> int:
         measure=args.measure,
         level=args.level,
         within={name: own if len(own) > 1 else own[0] for name, *own in args.within},
+        horizon=args.horizon,
+        sustained=args.sustained,
         guard=not args.no_guard,
         rows=args.rows,
         seed=args.seed,

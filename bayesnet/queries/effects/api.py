@@ -12,14 +12,14 @@ from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count, check_flag
 from bayesnet.data.columns import as_numbers, label
 from bayesnet.queries.effects.experiment import Experiment
-from bayesnet.queries.effects.guard import guarded
+from bayesnet.queries.effects.guard import guarded_draws
 from bayesnet.queries.effects.outcomes import NULLS, compared, outcome_of
+from bayesnet.queries.effects.plans import plan_of, plan_over_time
 from bayesnet.queries.forward import Forward, population
-from bayesnet.queries.graph_draws import Edges, flagged
 from bayesnet.queries.model import Copy, Model, open_model
 from bayesnet.queries.values import level_values, read_column, read_settings, to_model
 
-_MOST_ARMS, _MOST_ROWS = 200, 10**5
+_MOST_ARMS, _MOST_ROWS, _MOST_STEPS = 200, 10**5, 1000
 
 
 def effect(
@@ -32,6 +32,8 @@ def effect(
     measure: str = "difference",
     level: Any = None,
     within: Mapping[Any, Any] | None = None,
+    horizon: int | None = None,
+    sustained: bool = False,
     guard: bool = True,
     rows: int | None = None,
     interventions: Any = None,
@@ -42,7 +44,8 @@ def effect(
     """Draw the effect that setting `source` has on `target`, in the target's own units.
 
     Each graph of the run gets one draw of its parameters, and the experiment is simulated on rows
-    of the data. This assumes that there is no unmeasured confounder.
+    of the data. This assumes that there is no unmeasured confounder, unless the run allowed for
+    `confounders`. Then each draw adjusts for a valid set, and is NaN if it has none.
 
     Parameters
     ----------
@@ -64,8 +67,14 @@ def effect(
     within : mapping, optional
         The subgroup. A category maps to a level or a list of them, and a number to a value or a
         range ``(low, high)``, whose ends are included and may be None.
+    horizon : int, optional
+        For a run with lags: how many steps to follow, along a dimension ``lag`` that starts at 0.
+        By default three times the run's lags.
+    sustained : bool
+        For a run with lags: hold the source at its value in every step, and not only in the first.
     guard : bool
-        Adjust also for likely causes of the source that a graph does not join to the target.
+        In two draws of three, adjust also for likely causes of the source that the graph does not
+        join to the target.
     rows : int, optional
         How many rows to simulate in each draw. By default enough to widen the interval by about 5%.
     interventions, weights
@@ -95,45 +104,58 @@ def effect(
     >>> table = bn.effect_table(draws)
     """
     check_flag("guard", guard)
-    model = open_model(idata, data, interventions, weights, reading)
+    model = open_model(idata, data, interventions, weights, reading, any_run=True)
     given = _given_values(model, source, values)
     outcome, rng = outcome_of(model, model.target(target), measure, level), model.rng(seed)
-    if outcome.node in given:
+    steps = _steps(model, horizon, sustained)
+    if outcome.node in given and (sustained or steps == 1):
         raise ValueError(f"{target!r} cannot be both a source and the target.")
     settings = {node: read_settings(model.dataset, node, own) for node, own in given.items()}
     subgroup, subgroup_nodes = _subgroup(model, within)
-    affected, on_path = causal_nodes(model, list(given), outcome.node)
-    drawn = on_path | (flagged(model.parents, outcome.node) & (measure == "mean"))
-    carriers = on_path | flagged(model.parents, list(given))
-    parents = guarded(model, on_path, carriers, ~affected) if guard else model.parents
+    chosen = guarded_draws(model, guard, rng)
+    if model.dataset.lags:
+        plan = plan_over_time(model, list(given), outcome.node, chosen, steps, sustained)
+    else:
+        plan = plan_of(model, list(given), outcome.node, subgroup_nodes, chosen, measure == "mean")
 
     def treat(forward: Forward) -> None:
         for node, setting in settings.items():
             forward.set(node, setting[:, None])
 
-    # A subgroup that the source itself shapes is a set of rows, each with its own noise.
-    own_noise = affected[:, [x for x in subgroup_nodes if x not in given]].any(axis=1)
     arms = len(next(iter(given.values())))
-    experiment = Experiment(model, parents, drawn, arms, treat, [outcome], subgroup, own_noise)
+    experiment = Experiment(
+        model,
+        plan.parents,
+        plan.drawn,
+        arms,
+        treat,
+        [outcome],
+        subgroup,
+        plan.own_noise,
+        steps,
+        sustained,
+    )
     if rows is None:
         rows = experiment.rows_needed(measure, rng)
     rows = check_count("rows", rows, 1, _MOST_ROWS) + rows % 2
-    effects = compared(experiment.means(np.arange(len(parents)), rows, rng).mean(axis=0), measure)
-    no_effect = ~on_path[:, outcome.node]
+    effects = compared(experiment.means(np.arange(len(chosen)), rows, rng).mean(axis=0), measure)
     if measure != "mean":
-        effects[no_effect] = NULLS[measure]
-    labelled = _labelled(model, effects, no_effect, given, outcome.levels, measure)
+        effects[~plan.has_path] = NULLS[measure]
+    effects[~plan.identified] = np.nan
+    labelled = _labelled(model, effects, ~plan.has_path, given, outcome.levels, measure)
     scale = _scale(model, given, outcome.text, measure, within)
-    target_name = model.names[outcome.node]
-    return labelled.assign_attrs(target=target_name, scale=scale, rows=rows)
+    if model.dataset.lags:
+        scale += ", held from lag 0 on" if sustained else ", set at lag 0 alone"
+    return labelled.assign_attrs(target=model.names[outcome.node], scale=scale, rows=rows)
 
 
-def causal_nodes(model: Model, sources: list[int], target: int) -> tuple[Flags, Flags]:
-    """(draw, node): the sources with all that they affect; and what lies on paths to the target."""
-    is_source, edges = flagged(model.parents, sources), Edges.of(model.parents)
-    edges = edges.only(~is_source.ravel()[edges.targets])
-    affected = edges.descendants(is_source)
-    return affected, affected & edges.ancestors(flagged(model.parents, target)) & ~is_source
+def _steps(model: Model, horizon: Any, sustained: bool) -> int:
+    check_flag("sustained", sustained)
+    if horizon is None and (model.dataset.lags or not sustained):
+        return 3 * model.dataset.lags + 1
+    if not model.dataset.lags:
+        raise OptionError("sustained" if sustained else "horizon", "needs a run with lags.")
+    return check_count("horizon", horizon, 0, _MOST_STEPS) + 1
 
 
 def _given_values(model: Model, source: Any, values: Any) -> dict[int, list[Any]]:
@@ -142,6 +164,9 @@ def _given_values(model: Model, source: Any, values: Any) -> dict[int, list[Any]
     nodes = [model.node(name) for name in (source if several else [source])]
     if not nodes or len(set(nodes)) < len(nodes):
         raise OptionError("source", "must name at least one variable, and each only once.")
+    for variable in (model.dataset.variables[node] for node in nodes):
+        if variable.parent_only:
+            raise OptionError("source", f"must be a variable of the table, not {variable.name!r}.")
     if isinstance(values, Mapping):
         each = {model.node(name): own for name, own in values.items()}
     elif several and _is_sequence(values) and all(map(_is_sequence, values)):
@@ -210,11 +235,16 @@ def _labelled(
     levels: list[Any] | None,
     measure: str,
 ) -> xr.DataArray:
-    """From `[draw, outcome, arm]`, dropping the dimensions that have nothing to tell apart."""
+    """From `[draw, step, outcome, arm]`, without the dimensions that tell nothing apart."""
     shape = tuple(map(len, model.coords.values()))
     arms = [x[0] if len(x) == 1 else _joined(x) for x in zip(*given.values(), strict=True)]
-    coords = model.coords | {"level": levels or [0], "value": arms}
+    coords = model.coords | {
+        "lag": np.arange(effects.shape[1]),
+        "level": levels or [0],
+        "value": arms,
+    }
     attrs = {"source": ", ".join(model.names[node] for node in given), "measure": measure}
+    attrs["graph"] = "dag" if model.spouses is None else "mag"
     labelled = xr.DataArray(
         effects.reshape(*shape, *effects.shape[1:]), coords, list(coords), "effect", attrs
     )
@@ -222,8 +252,9 @@ def _labelled(
         labelled = labelled.isel(level=0, drop=True)
     if len(arms) == 2 and measure != "mean":
         labelled = labelled.isel(value=1, drop=True)
-    flags = (("chain", "draw"), no_effect.reshape(shape).astype(np.int8))
-    return labelled.assign_coords(no_effect=flags).assign_attrs(converged=int(model.converged))
+    flags = (("chain", "draw", "lag"), no_effect.reshape(*shape, -1).astype(np.int8))
+    labelled = labelled.assign_coords(no_effect=flags).assign_attrs(converged=int(model.converged))
+    return labelled if model.dataset.lags else labelled.isel(lag=0, drop=True)
 
 
 def _joined(values: Sequence[Any]) -> str:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -36,6 +37,8 @@ class Experiment:
         The weight of each of a copy's rows in the population.
     own_noise : array (draw), optional
         As in `Forward.run`.
+    steps : int
+        In time. The sources are set at the first or, if `sustained`, at each.
     """
 
     model: Model
@@ -46,36 +49,52 @@ class Experiment:
     outcomes: list[Outcome]
     weights: Callable[[Copy], Floats] = field(default=population)
     own_noise: Flags | None = None
+    steps: int = 1
+    sustained: bool = False
 
     def means(self, draws: Ints, rows: int, rng: np.random.Generator) -> Floats:
-        """`[half of the rows, draw, outcome, arm]`, for an even number of `rows`."""
-        widths = [1 if x.worth is None else len(x.worth) for x in self.outcomes]
-        places = dict(zip((x.node for x in self.outcomes), np.cumsum([0, *widths]), strict=False))
-        outcomes = {outcome.node: outcome for outcome in self.outcomes}
-        means = np.zeros((2, len(self.parents), sum(widths), self.arms))
-        draws = draws[self.drawn[draws].any(axis=1)]
+        """`[half of the rows, draw, step, outcome, arm]`, for an even number of `rows`."""
+        means = np.zeros((2, len(self.parents), self.steps, self._ends[-1], self.arms))
+        draws, dataset = draws[self.drawn[draws].any(axis=1)], self.model.dataset
         # A table's draws hold a number for each level in each row.
-        levels = max(len(labels or ()) for labels in self.model.dataset.levels)
-        cells = (self.drawn.any(axis=0).sum() + self.parents.shape[2] + levels) * self.arms * rows
+        levels = max(len(labels or ()) for labels in dataset.levels)
+        nodes = len(dataset.names) if self.steps > 1 else self.drawn.any(axis=0).sum()
+        cells = (nodes + self.parents.shape[2] + levels) * self.arms * rows
         for copy in self.model.copies:
             if not len(own := np.intersect1d(copy.draws, draws)):
                 continue
-            weights = self.weights(copy)
+            weights, noise = self.weights(copy), partial(even_noise, rng)
             for block in blocks_of(own, cells):
-                start, noise = (
-                    drawn_rows(weights, (len(block), rows), rng),
-                    partial(even_noise, rng),
-                )
+                start = drawn_rows(weights, (len(block), rows), rng)
                 forward = Forward(copy, self.parents[block], start, self.arms, noise, rng)
-                self.treat(forward)
-                kept = None if self.own_noise is None else self.own_noise[block]
-                for step in forward.run(self.drawn[block], own_noise=kept):
-                    if step.node in outcomes:
-                        values = outcomes[step.node].expected(step, kept)
-                        halves = values.reshape(*values.shape[:2], self.arms, 2, -1).mean(axis=4)
-                        columns = slice(places[step.node], places[step.node] + len(values))
-                        means[:, block[step.draws], columns] = halves.transpose(3, 1, 0, 2)
+                for time in range(self.steps):
+                    if time:
+                        forward.advance()
+                    if self.sustained or not time:
+                        self.treat(forward)
+                    self._record(forward, block, means[:, :, time])
         return means
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        """Where the columns of each outcome begin and end."""
+        widths = (1 if outcome.worth is None else len(outcome.worth) for outcome in self.outcomes)
+        return list(accumulate(widths, initial=0))
+
+    def _record(self, forward: Forward, block: Ints, means: Floats) -> None:
+        """Run one step in time, and fill `means[half, draw, outcome, arm]`."""
+        places = {outcome.node: place for place, outcome in enumerate(self.outcomes)}
+        kept = None if self.own_noise is None else self.own_noise[block]
+        for step in forward.run(self.drawn[block], keep_all=self.steps > 1, own_noise=kept):
+            if (place := places.get(step.node)) is None:
+                continue
+            if step.node in forward.held:
+                values = self.outcomes[place].of(forward.values(step.node, step.draws))
+            else:
+                values = self.outcomes[place].expected(step, kept)
+            halves = values.reshape(*values.shape[:2], self.arms, 2, -1).mean(axis=4)
+            columns = slice(*self._ends[place : place + 2])
+            means[:, block[step.draws], columns] = halves.transpose(3, 1, 0, 2)
 
     def rows_needed(self, measure: str, rng: np.random.Generator) -> int:
         """From a short trial. A linear effect is the same in every row, and needs only two.
@@ -97,6 +116,6 @@ class Experiment:
         worst = np.nan_to_num(ratios[noise != 0], nan=np.inf, posinf=1e9).max(initial=0)
         if worst < 1e-6:
             return 2
-        afforded = max(_MOST_VALUES / (self.drawn.sum() * self.arms), _ALWAYS_AFFORDED)
+        afforded = max(_MOST_VALUES / (self.drawn.sum() * self.arms * self.steps), _ALWAYS_AFFORDED)
         wanted = max(_PILOT_ROWS * min(worst, 1e9) / _ADDED_VARIANCE, _PILOT_ROWS)
         return 2 * math.ceil(min(wanted, afforded, self.weights(self.model.copies[0]).sum()) / 2)

@@ -14,43 +14,79 @@ from bayesnet.queries.graph_draws import edge_shares, families
 from bayesnet.queries.model import Copy, Model
 from bayesnet.scores.engine.packing import PARENT_LIMIT
 
-_LIKELY = 0.05
+# A node's parent sets, each with the draws that have it.
+Families = list[tuple[Ints, list[int]]]
+
+_LIKELY, _GUARDED_SHARE = 0.05, 2 / 3
 _ROWS_PER_PARAMETER = 10
 
 
-def guarded(model: Model, drawn: Flags, carriers: Flags, unaffected: Flags) -> Parents:
-    """The model's parent lists, with more parents for the `drawn` nodes. Flags are (draw, node).
+def guarded_draws(model: Model, guard: bool, rng: np.random.Generator) -> Flags:
+    """The draws to guard.
 
-    A node gains the likely parents of itself and of those of its parents that are `carriers` of
-    the effect. Each must be `unaffected` by the source, or be that carrier's parent in the same
-    draw, so that no path is made where there was none.
+    The guarded estimate has no such bias, but more noise. With some draws of each kind the interval
+    spans both, and the mean has a smaller error than either.
     """
-    parents, shares = model.parents, edge_shares(model.parents)
-    wider: dict[int, list[tuple[Ints, list[int]]]] = {}
+    return rng.random(len(model.parents)) < _GUARDED_SHARE * guard
+
+
+def guarded(model: Model, sources: list[int], on_path: Flags, affected: Flags) -> Parents:
+    """The model's parent lists, with more parents for the nodes `on_path`. Flags are (draw, node).
+
+    Each gains the likely causes of the sources, of itself and of its parents on the path, as far as
+    those are not `affected` by the sources. So the paths stay as they are.
+    """
+    shares, wider = _likely(model), {}
+    for node in np.flatnonzero(on_path.any(axis=0)).tolist():
+        draws = np.flatnonzero(on_path[:, node])
+        own = model.parents[draws, node]
+        carriers = np.unique(own[(own >= 0) & on_path[draws[:, None], own]])
+        priority = shares[:, [node, *sources, *carriers]].max(axis=1) * ~model.forbidden[:, node]
+        likely = np.flatnonzero(priority)
+        wanted = np.tile(shares[likely][:, [node, *sources]].any(axis=1), (len(draws), 1))
+        for carrier in carriers:
+            carries = on_path[draws, carrier] & (own == carrier).any(axis=1)
+            wanted |= carries[:, None] & (shares[likely, carrier] > 0)
+        extras = np.where(wanted & ~affected[draws[:, None], likely], likely, -1)
+        wider[node] = _widened(model, node, draws, extras, priority)
+    return _with_families(model.parents, wider)
+
+
+def guarded_edges(model: Model, drawn: Flags) -> Parents:
+    """For all sources at once: each `drawn` node gains the likely parents of its parents.
+
+    These only adjust the slopes of the true edges. Their own slopes must carry no effect.
+    """
+    parents, shares, wider = model.parents, _likely(model), {}
     for node in np.flatnonzero(drawn.any(axis=0)).tolist():
         draws = np.flatnonzero(drawn[:, node])
         own = parents[draws, node]
-        columns, priority = [own], shares[:, node] * (shares[:, node] >= _LIKELY)
-        likely = np.flatnonzero(priority)
-        columns.append(np.where(unaffected[draws[:, None], likely], likely, -1))
-        for carrier in np.flatnonzero(shares[:, node]):
-            carries = carriers[draws, carrier] & (own == carrier).any(axis=1)
-            likely = np.flatnonzero((shares[:, carrier] >= _LIKELY) & ~model.forbidden[:, node])
-            is_parent = (parents[draws, carrier, :, None] == likely).any(axis=1)
-            safe = is_parent | unaffected[draws[:, None], likely]
-            columns.append(np.where(safe & carries[:, None], likely, -1))
-            priority[likely] = np.maximum(
-                priority[likely], shares[likely, carrier] * carries.mean()
-            )
-        extras = np.sort(np.column_stack(columns[1:]), axis=1).astype(np.int16)
-        extras[:, 1:][extras[:, 1:] == extras[:, :-1]] = -1
-        extras[(extras[:, :, None] == own[:, None]).any(axis=2)] = -1
-        wider[node] = [
-            (draws[some[same]], _affordable(model.copies[0], node, family, more, priority))
-            for family, some in families(own)
-            for more, same in families(np.pad(extras[some], ((0, 0), (0, 1)), constant_values=-1))
-        ]
+        above = parents[draws[:, None], own]
+        kept = (own[..., None] >= 0) & (above >= 0) & (shares[above, own[..., None]] > 0)
+        extras = np.where(kept & ~model.forbidden[above, node], above, -1).reshape(len(draws), -1)
+        wider[node] = _widened(model, node, draws, extras, shares @ shares[:, node])
     return _with_families(parents, wider)
+
+
+def _likely(model: Model) -> Floats:
+    """`[source, target]`: the probability of each edge, or 0 if it is unlikely."""
+    shares = edge_shares(model.parents)
+    return shares * (shares >= _LIKELY)
+
+
+def _widened(
+    model: Model, node: int, draws: Ints, extras: np.ndarray, priority: Floats
+) -> Families:
+    """The node's families with the `extras[draw]`, which are padded with -1 and may repeat."""
+    own = model.parents[draws, node]
+    extras = np.sort(np.pad(extras, ((0, 0), (0, 1)), constant_values=-1), axis=1).astype(np.int16)
+    extras[:, 1:][extras[:, 1:] == extras[:, :-1]] = -1
+    extras[(extras[:, :, None] == own[:, None]).any(axis=2)] = -1
+    return [
+        (draws[some[same]], _affordable(model.copies[0], node, family, more, priority))
+        for family, some in families(own)
+        for more, same in families(extras[some])
+    ]
 
 
 def _affordable(
@@ -73,7 +109,7 @@ def _affordable(
     return family + extras
 
 
-def _with_families(parents: Parents, wider: dict[int, list[tuple[Ints, list[int]]]]) -> Parents:
+def _with_families(parents: Parents, wider: dict[int, Families]) -> Parents:
     most = max((len(family) for each in wider.values() for _, family in each), default=0)
     spare = ((0, 0), (0, 0), (0, max(most - parents.shape[2], 0)))
     parents = np.pad(parents, spare, constant_values=-1)

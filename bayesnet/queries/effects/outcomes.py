@@ -38,14 +38,15 @@ class Outcome:
             logs = np.array([child.log_density(np.full(noise.shape, float(x))) for x in codes])
             means = np.tensordot(self.worth[:, codes], np.exp(logs), 1)
         elif self.dataset.names[self.node] in self.dataset.transforms:
-            means = self._of(child.quantile(noise))
+            means = self.of(child.quantile(noise))
         else:
             means = child.mean_estimate(noise)[None]
         if own_noise is None or not own_noise[step.draws].any():
             return means
-        return np.where(own_noise[step.draws, None], self._of(child.quantile(noise)), means)
+        return np.where(own_noise[step.draws, None], self.of(child.quantile(noise)), means)
 
-    def _of(self, values: Floats) -> Floats:
+    def of(self, values: Floats) -> Floats:
+        """`[outcome, draw, row]` from the target's values."""
         if self.worth is None:
             return to_data(self.dataset, self.node, values)[None]
         return self.worth[:, values.astype(np.int64)]

@@ -1,5 +1,7 @@
 """Draws of effects, summarised."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -19,9 +21,10 @@ def effect_table(effects: xr.DataArray | xr.Dataset, probability: float = 0.95) 
     Returns
     -------
     pandas.DataFrame
-        ``source``, ``target``, any ``level`` and ``value``, the probability of ``no_effect``, the
-        ``mean`` and ``sd``, the interval from ``lower`` to ``upper``, and ``mean_if_any``: the mean
-        over the graphs that have a path. ``attrs["scale"]`` says what the numbers are.
+        ``source``, ``target``, any ``lag``, ``level`` and ``value``, the probability of
+        ``no_effect``, the ``mean`` and ``sd``, the interval from ``lower`` to ``upper``, and
+        ``mean_if_any``: the mean over the graphs that have a path. For MAGs, ``unidentified`` is
+        the share of the draws that these leave out. ``attrs["scale"]`` says what the numbers are.
     """
     check_number("probability", probability, 0, 1)
     if not isinstance(effects, xr.Dataset | xr.DataArray) or not hasattr(effects, "no_effect"):
@@ -38,23 +41,28 @@ def effect_table(effects: xr.DataArray | xr.Dataset, probability: float = 0.95) 
         x.values.reshape(len(effect), len(index) // len(effect), -1) for x in (effect, none)
     )
     parts = [_summary(*part, probability) for part in zip(draws, absent, strict=True)]
-    table = pd.concat(parts).set_axis(index).reset_index().query("source != target")
-    table = table.sort_values("no_effect", kind="stable", ignore_index=True)
+    table = pd.concat(parts).set_axis(index).reset_index()
+    if isinstance(effects, xr.Dataset):
+        table = table.query("source != target")
+        table = table.sort_values("no_effect", kind="stable", ignore_index=True)
+    if effects.attrs.get("graph") != "mag":
+        del table["unidentified"]
     table.attrs = dict(effects.attrs)
     return table if effects.attrs.get("converged", True) else table.assign(converged=False)
 
 
 def _summary(draws: np.ndarray, absent: np.ndarray, probability: float) -> pd.DataFrame:
-    """Of `[effect, draw]`."""
-    lower, upper = np.quantile(draws, [(1 - probability) / 2, (1 + probability) / 2], axis=1)
-    paths = (absent == 0).sum(axis=1)
-    return pd.DataFrame(
-        {
+    """Of `[effect, draw]`. A draw in which the effect is not identified is NaN."""
+    tails, unknown = [(1 - probability) / 2, (1 + probability) / 2], np.isnan(draws)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of means of nothing
+        lower, upper = (np.nanquantile if unknown.any() else np.quantile)(draws, tails, axis=1)
+        columns = {
             "no_effect": absent.mean(axis=1),
-            "mean": draws.mean(axis=1),
-            "sd": draws.std(axis=1),
+            "unidentified": unknown.mean(axis=1),
+            "mean": draws.mean(axis=1, where=~unknown),
+            "sd": draws.std(axis=1, where=~unknown),
             "lower": lower,
             "upper": upper,
-            "mean_if_any": draws.sum(axis=1, where=absent == 0) / np.where(paths, paths, np.nan),
+            "mean_if_any": draws.mean(axis=1, where=~unknown & (absent == 0)),
         }
-    )
+    return pd.DataFrame(columns)

@@ -14,7 +14,7 @@ from bayesnet.graphs.sorting import topological_orders
 from bayesnet.posterior.features.api import Names
 from bayesnet.posterior.schema import Result
 from bayesnet.queries.effects.experiment import Experiment
-from bayesnet.queries.effects.guard import guarded
+from bayesnet.queries.effects.guard import guarded, guarded_draws, guarded_edges
 from bayesnet.queries.effects.kernels import sum_paths
 from bayesnet.queries.effects.outcomes import Outcome
 from bayesnet.queries.forward import Forward, blocks_of
@@ -87,18 +87,19 @@ def total_effects(
     drawn = edges.descendants(flagged(parents, sources)) & edges.ancestors(
         flagged(parents, targets)
     )
-    if guard:
-        parents = guarded(model, drawn, drawn, np.zeros_like(drawn))
+    chosen = guarded_draws(model, guard, rng)[:, None]
     deviations = np.mean([moments_of(copy.dataset).scales for copy in model.copies], axis=0)
     effects = np.empty((len(parents), len(sources), len(targets)))
     no_effect = np.empty(effects.shape, np.int8)
-    is_linear = _by_paths(model, parents, drawn, sources, targets, effects, rng)
+    is_linear = _by_paths(model, chosen, drawn, sources, targets, effects, rng)
     for place, node in enumerate(sources.tolist()):
         affected = edges.descendants(flagged(parents, node))
         no_effect[:, place] = ~affected[:, targets]
         if not is_linear:
-            moved = (affected & drawn & ~flagged(parents, node), node, deviations[node])
-            effects[:, place] = _by_simulation(model, parents, *moved, targets, rng)
+            on_path = affected & drawn & ~flagged(parents, node)
+            own = guarded(model, [node], on_path & chosen, affected)
+            moved = (own, on_path, node, deviations[node])
+            effects[:, place] = _by_simulation(model, *moved, targets, rng)
     if scale == "standardized":
         effects *= deviations[sources, None] / deviations[targets]
     names = np.array(model.names, dtype=object)
@@ -151,7 +152,7 @@ def _check(model: Model, sources: Ints, targets: Ints, scale: str) -> str:
 
 def _by_paths(
     model: Model,
-    parents: Parents,
+    chosen: Flags,
     drawn: Flags,
     sources: Ints,
     targets: Ints,
@@ -159,6 +160,9 @@ def _by_paths(
     rng: np.random.Generator,
 ) -> bool:
     """Fill `effects`, from whichever side has fewer nodes. False if some family is not linear."""
+    if _slopes(model.copies[0], model.parents[:20], drawn[:20], rng) is None:
+        return False  # a quick look spares the guard's work
+    parents = guarded_edges(model, drawn & chosen)
     downwards = len(sources) <= len(targets)
     starts = sources if downwards else targets
     totals = np.empty((parents.shape[1], len(starts)))
@@ -167,6 +171,7 @@ def _by_paths(
             lists = np.ascontiguousarray(np.sort(parents[block])[..., ::-1])
             if (slopes := _slopes(copy, lists, drawn[block], rng)) is None:
                 return False
+            slopes *= (lists[..., None] == model.parents[block][:, :, None]).any(axis=3)
             orders = topological_orders(lists)
             for place, draw in enumerate(block):
                 sum_paths(lists[place], slopes[place], orders[place], starts, downwards, totals)
@@ -207,5 +212,5 @@ def _by_simulation(
     outcomes = [Outcome(plain, node, "") for node in targets.tolist()]
     experiment = Experiment(model, parents, drawn, 2, treat, outcomes)
     rows = experiment.rows_needed("difference", rng)
-    means = experiment.means(np.arange(len(parents)), rows, rng).mean(axis=0)
+    means = experiment.means(np.arange(len(parents)), rows, rng).mean(axis=0)[:, 0]
     return (means[..., 1] - means[..., 0]) / step + (targets == source)
