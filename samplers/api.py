@@ -232,8 +232,6 @@ def sample(
             stop=clock.expired,
         )
         options.check_size(problem.targets[0].size)
-        if options.confounders and problem.targets[0].parent_only:
-            raise OptionError("confounders", "cannot be used with lags, or categories in groups.")
         kind, copies = method_class(options.graph, method), len(problem.targets)
         run = Run(
             [kind.build(x, options, copies) for x in problem.targets], options, mapper, executor

@@ -11,6 +11,7 @@ from bayesnet._utils.arrays import Floats, Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.samplers.options import SamplerOptions
+from bayesnet.samplers.run.schedule import LONGEST_WARM_UP
 from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.target import Target
@@ -51,6 +52,7 @@ class Method(ABC):
 
     independent: ClassVar[bool] = False  # True if every draw is exact, and needs no warm-up
     takes: ClassVar[tuple[str, ...]] = ()  # the options of `sample` that not every method takes
+    longest_warm_up: ClassVar[int] = LONGEST_WARM_UP  # in sweeps, under the stopping rule
 
     def __init__(self, target: Target) -> None:
         self.target = target

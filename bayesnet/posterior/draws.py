@@ -108,7 +108,8 @@ class Sample:
     def _without_contexts(self) -> Self:
         size = len(self.names) - self.settings["data"]["design"]["contexts"]
         lists = np.where(self.parents[:, :size] < size, self.parents[:, :size], np.int16(-1))
-        return replace(self, names=self.names[:size], parents=-np.sort(-lists))
+        spouses = None if self.spouses is None else self.spouses[:, :size].copy()
+        return replace(self, names=self.names[:size], parents=-np.sort(-lists), spouses=spouses)
 
     @property
     def has_contexts(self) -> bool:

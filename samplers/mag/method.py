@@ -17,16 +17,18 @@ from bayesnet.samplers.mag.grafting import graft
 from bayesnet.samplers.mag.moves import Guide, Walker
 from bayesnet.samplers.mag.replica import new_trial
 from bayesnet.samplers.mag.swaps import Ladder
-from bayesnet.samplers.mag.sweep import Chain, run_sweeps
+from bayesnet.samplers.mag.sweep import JUMP, Chain, run_sweeps
 from bayesnet.samplers.mag.tuning import BLOCK, build_guide, tune
 from bayesnet.samplers.method import Method, State
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.scores.target import Target
 from bayesnet.search.boss.api import best_parents
 
-REPLICAS, HOTTEST = 3, 0.25
+REPLICAS, HOTTEST = 3, 0.33
 # For each node of a pass, in the order of the moves in sweep.py.
-COLD_TRIES, HOT_TRIES = (1.2, 1.5, 0.15, 0.3, 6.0), (1.0, 0.7, 0.1, 0.3, 0.0)
+COLD_TRIES, HOT_TRIES = (1.2, 1.5, 0.15, 0.3, 8.0), (1.0, 0.7, 0.1, 0.3, 0.0)
+# A run that must space its draws has slow modes, and jumps are then the best use of its time.
+_SPACED_JUMPS = 25.0
 _SNAPSHOTS, _SNAPSHOT_SPACING, _SNAPSHOT_SLOTS = 8 * BLOCK, 4, 6
 _GRAFT_MARGIN = 12.0  # in nats: more than two draws from one mode often differ by in one place
 
@@ -35,12 +37,12 @@ class Mags(MagMethod):
     """Tempered moves on the edges of a MAG."""
 
     takes = ("replicas",)
+    longest_warm_up = 1260  # its sweeps are costly, and the chains share what they find
 
     def __init__(self, target: Target, rho: float, replicas: int | None) -> None:
         super().__init__(target, rho)
         self.replicas = replicas or REPLICAS
         self.betas = np.geomspace(1, HOTTEST, self.replicas)
-        self.tries = np.array([COLD_TRIES] + [HOT_TRIES] * (self.replicas - 1))
         self._guide: Guide | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -100,7 +102,10 @@ class Mags(MagMethod):
         trips = state.get("round_trips", uncounted)
         ladder = Ladder(self.betas, state["swaps"], state["journeys"], trips, piece, pairs, seen)
         walker = Walker(self.posterior.weigher(), self._guide, state["stream"])
-        run_sweeps(walker, chain, ladder, state["kinds"], self.tries, thin, *draws)
+        tries = np.array([COLD_TRIES] + [HOT_TRIES] * (rungs - 1))
+        if thin > 1:
+            tries[0, JUMP] = _SPACED_JUMPS
+        run_sweeps(walker, chain, ladder, state["kinds"], tries, thin, *draws)
         state["kinds"][:] = chain.mags.kinds
         _take_snapshots(state, draws)
 

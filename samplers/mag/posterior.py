@@ -32,7 +32,7 @@ class MagTarget:
     @property
     def confoundable(self) -> Flags:
         """The nodes that may have a bidirected edge."""
-        return ~self.dags.fitted.idle
+        return ~self.dags.fitted.idle & (np.arange(self.dags.size) < self.dags.children)
 
     @property
     def log_confounding(self) -> float:

@@ -12,13 +12,13 @@ from bayesnet.samplers.mag.moves import Guide
 from bayesnet.samplers.method import State
 
 BLOCK = 16  # consecutive snapshots, whose mean shows how slowly a pair moves
-_TWO_STEPS = 0.25  # the odds of an edge between variables two steps apart, in the hottest limit
+_TWO_STEPS = 0.08  # the odds of an edge between variables two steps apart, in the hottest limit
 _STRANGERS = 0.05  # the same for all other variables together
 _BIRTH_SHARE = 0.3
 _BLIND_BIRTHS = 0.15  # the share of births that take any variable
 _LEAST_EFFORT = 0.2  # on an edge that never changes
 _FOCUS = 1.0  # visits to slow nodes, for each visit to all nodes
-_COMPARISONS, _JUMPS_PER_NODE, _LONGEST_JUMP = 2000, 60, 24
+_COMPARISONS, _JUMPS_PER_NODE, _LONGEST_JUMP = 3000, 150, 24
 _SPOUSE_TOLL = 0.5  # keeps the districts of hot replicas small, and so cheap
 
 
@@ -33,13 +33,10 @@ def tune(parents: Parents, spouses: Parents, old: State) -> State:
     slowness, slowest = _slowness(kinds, shares), np.zeros(size)
     np.maximum.at(slowest, pairs, slowness.max(axis=0)[:, None])
     focus = (slowest**2 + 1e-9) / (slowest**2 + 1e-9).sum()
-    jumps, bounds = _jumps(pairs, kinds, slowness, size)
-    return {
+    return _jumps(pairs, kinds, slowness, size, old) | {
         "adjacency": adjacency,
         "change": change,
         "focus": (focus + old.get("focus", focus)) / 2,
-        "jumps": jumps,
-        "bounds": bounds,
     }
 
 
@@ -50,7 +47,7 @@ def build_guide(tuning: State, rho: float) -> Guide:
     near = np.minimum((links @ links).toarray(), 1)
     tolls = -np.log(np.minimum(adjacency + _TWO_STEPS * near + _STRANGERS / size, 1))
     effort = np.where(adjacency > 0.5, np.minimum(_LEAST_EFFORT + 3 * np.sqrt(change), 1), 1.0)
-    promise = np.sqrt(adjacency * (1 - adjacency)) + 0.03 * adjacency + _TWO_STEPS * near
+    promise = np.sqrt(adjacency * (1 - adjacency)) + 0.03 * adjacency + 0.1 * near
     partners, log_birth = _births(promise)
     # Heat leaves rho alone: a small one would otherwise fill the hot graphs with bidirected edges.
     spouse_toll = _SPOUSE_TOLL - math.log(rho)
@@ -95,30 +92,47 @@ def _occurring(parents: Parents, spouses: Parents) -> tuple[Ints, Kinds]:
     return np.column_stack(np.divmod(codes, size)), kinds
 
 
-def _jumps(pairs: Ints, kinds: Kinds, slowness: Floats, size: int) -> tuple[Parents, Ints]:
-    """Connected pieces of the differences between snapshots, above all those that are slow."""
-    rng = np.random.default_rng(0)
+def _jumps(pairs: Ints, kinds: Kinds, slowness: Floats, size: int, old: State) -> State:
+    """Jumps drawn from the differences between snapshots, and some of the earlier ones.
+
+    Those keep a mode within reach that no chain has visited lately.
+    """
+    rng, count = np.random.default_rng(0), _JUMPS_PER_NODE * size
+    rows, bounds, weights = _pieces(pairs, kinds, slowness, size, rng)
+    if len(bounds):
+        bounds = rng.choice(bounds, count, p=weights / weights.sum())
+    if len(old.get("bounds", ())):
+        earlier = rng.choice(old["bounds"], count // 2)
+        rows, bounds = np.vstack((rows, old["jumps"])), np.vstack((bounds, earlier + len(rows)))
+    used, chosen = np.unique(bounds, axis=0, return_inverse=True)
+    lengths = used[:, 1] - used[:, 0]
+    stops = lengths.cumsum()
+    kept = np.arange(lengths.sum()) + (used[:, 1] - stops).repeat(lengths)
+    return {
+        "jumps": rows[kept],
+        "bounds": np.column_stack((stops - lengths, stops))[chosen.ravel()],
+    }
+
+
+def _pieces(
+    pairs: Ints, kinds: Kinds, slowness: Floats, size: int, rng: np.random.Generator
+) -> tuple[Parents, Ints, Floats]:
+    """The rows and bounds of connected differences, and weights that favour the slow ones."""
     first, second = rng.integers(len(kinds), size=(2, _COMPARISONS))
     comparison, pair = np.nonzero(kinds[first] != kinds[second])
-    before, after = kinds[first[comparison], pair], kinds[second[comparison], pair]
     ends = pairs[pair].T + size * comparison
     links = sparse.coo_array((np.ones(len(pair)), ends), (size * _COMPARISONS,) * 2)
     piece = connected_components(links, directed=False)[1][ends[0]]
     order = np.argsort(piece, kind="stable")
+    comparison, pair = comparison[order], pair[order]
+    before, after = kinds[first[comparison], pair], kinds[second[comparison], pair]
     _, starts, lengths = np.unique(piece[order], return_index=True, return_counts=True)
+    slow = np.maximum.reduceat(np.minimum(slowness[before, pair], slowness[after, pair]), starts)
     usable = (lengths > 1) & (lengths <= _LONGEST_JUMP)
-    if not usable.any():
-        return np.empty((0, 4), np.int16), np.empty((0, 2), np.int64)
-    slow = np.minimum(slowness[before, pair], slowness[after, pair])
-    weights = np.maximum.reduceat(slow[order], starts) ** 2 * usable
-    chosen = rng.choice(len(starts), _JUMPS_PER_NODE * size, p=weights / weights.sum())
-    kept, chosen = np.unique(chosen, return_inverse=True)
-    stops = lengths[kept].cumsum()
-    rows = order[
-        np.arange(stops[-1]) + (starts[kept] + lengths[kept] - stops).repeat(lengths[kept])
-    ]
-    jumps = np.column_stack((pairs[pair[rows]], before[rows], after[rows])).astype(np.int16)
-    return jumps, np.column_stack((stops - lengths[kept], stops))[chosen]
+    # A long jump seldom fits the graph, and costs little when it does not.
+    weights = (lengths * slow**2)[usable]
+    rows = np.column_stack((pairs[pair], before, after)).astype(np.int16)
+    return rows, np.column_stack((starts, starts + lengths))[usable], weights
 
 
 def _slowness(kinds: Kinds, shares: Floats) -> Floats:

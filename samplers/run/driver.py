@@ -43,7 +43,8 @@ class Run:
         self._nodes = methods[0].target.size
         self._lane_draws = -(-options.draws // len(methods))
         # The current round comes first.
-        self.rounds = planned_rounds(self._nodes, self._lane_draws, options.sweeps)
+        longest = methods[0].longest_warm_up
+        self.rounds = planned_rounds(self._nodes, self._lane_draws, options.sweeps, longest)
         if self.independent:
             self.rounds = [Round(False, 1, self._lane_draws)]
         self.window = Window(self._lane_draws, self.rounds[0].draws)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 _FIRST_ROUND = 20
+LONGEST_WARM_UP = 3000
 
 
 class Round(NamedTuple):
@@ -13,11 +14,13 @@ class Round(NamedTuple):
     draws: int
 
 
-def planned_rounds(nodes: int, draws: int, sweeps: int | None) -> list[Round]:
+def planned_rounds(
+    nodes: int, draws: int, sweeps: int | None, longest: int = LONGEST_WARM_UP
+) -> list[Round]:
     """The warm-up rounds, each twice as long as the last, then the first round that counts."""
     kept = min(draws, sweeps or draws)
     thin, spare = divmod(sweeps or draws, kept)
-    left = _fixed_warm_up(sweeps) + spare if sweeps else _warm_up(nodes)
+    left = _fixed_warm_up(sweeps) + spare if sweeps else min(_warm_up(nodes), longest)
     rounds, length = [], _FIRST_ROUND
     while left >= _FIRST_ROUND:
         length = left if left < 3 * length else length
@@ -39,4 +42,4 @@ def _warm_up(nodes: int) -> int:
     The rule cannot see a mode that no chain has found, so search is longest where modes hide and
     sweeps are cheap. Up to ten nodes, one block move covers the whole graph.
     """
-    return 300 if nodes <= 10 else max(1260, min(80_000 // nodes, 3000))
+    return 300 if nodes <= 10 else max(1260, 80_000 // nodes)

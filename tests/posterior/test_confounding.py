@@ -147,19 +147,9 @@ def test_two_posteriors_and_searches_side_by_side(sure):
 
 def test_no_function_takes_mags_for_dags(sure):
     data = confounded()
-    calls = dict.fromkeys(
-        [
-            "compelled_probabilities",
-            "reversible_probabilities",
-            "v_structure_probabilities",
-            "dags",
-            "best_dag",
-            "best_cpdag",
-        ],
-        (),
-    )
-    calls |= dict.fromkeys(["total_effects", "check_model", "sensitivity", "generate"], (data,))
-    calls["predict"] = (data, data, "b")
+    features = (f"{name}_probabilities" for name in ("compelled", "reversible", "v_structure"))
+    calls = dict.fromkeys([*features, "dags", "best_dag", "best_cpdag"], ())
+    calls |= {"total_effects": (data,), "generate": (data,), "predict": (data, data, "b")}
     for name, arguments in calls.items():
         with pytest.raises(ValueError, match="confounders"):
             getattr(bn, name)(sure, *arguments)

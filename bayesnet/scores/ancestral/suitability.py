@@ -10,6 +10,8 @@ def score_for_mags(score: Score, dataset: Dataset) -> Score:
     asked = option("confounders")
     if dataset.intervened is not None:
         raise ValueError(f"{asked} cannot be used with {option('interventions')}.")
+    if dataset.lags:
+        raise ValueError(f"{asked} cannot be used with {option('lags')}.")
     if score.name == "bdeu":
         # Its penalty levels off in sparse tables, and heads subtract such terms from one another.
         raise ValueError(

@@ -93,6 +93,25 @@ def test_gaps_weights_and_constant_columns():
     assert not bn.adjacency_probabilities(result).sel(source="still").any()
 
 
+@pytest.mark.parametrize("categories", [False, True])
+def test_what_the_rows_of_a_group_share_is_no_hidden_cause(categories):
+    rng = np.random.default_rng(0)
+    site = np.arange(1200) % 12
+    a, d = rng.normal(size=(2, len(site)))
+    shared = np.linspace(-2, 2, 12)[site]
+    data = confounded(len(site), seed=1)
+    data = data.assign(a=a, d=d, b=a + shared + data["a"], c=d + shared + data["d"], site=site)
+    if categories:
+        data["c"] = np.where(data["c"] > 0, "high", "low")
+    result = bn.sample(data, groups="site", **SHORT)
+    assert bn.adjacency_probabilities(result).sel(source="b", target="c") < 0.5
+    assert bn.consensus(result).names == tuple("abcd")
+    assert {tuple(sorted(x)) for x in bn.edge_table(result, 0.9).values[:, :2]} == {
+        ("a", "b"),
+        ("c", "d"),
+    }
+
+
 @pytest.mark.parametrize("size", [1, 2])
 @pytest.mark.parametrize("method", ["order", "exact"])
 def test_the_smallest_tables(size, method):
@@ -140,6 +159,7 @@ def test_a_graft_takes_only_the_better_pieces():
         ({"confounders": "yes"}, "confounders must be"),
         ({"method": "structure"}, "method must be one of order, exact"),
         ({"order_prior": True}, "order_prior cannot be used"),
+        ({"lags": 1}, "cannot be used with `?lags"),
         ({"candidates": 3}, "candidates cannot be used"),
         ({"score": "mixed-bic"}, "'mixed-bic' does not treat equivalent graphs alike"),
         ({"score": bn.BIC(singularity_lambda=0.1)}, "'bic' does not treat"),
