@@ -1,6 +1,6 @@
 """Compare default runs with the exact method, on random small tables of every kind.
 
-python -m benchmarks.fuzz [--runs 1000] [--sizes 2 12] [--seed 0]
+python -m benchmarks.fuzz [--runs 1000] [--sizes 2 12] [--seed 0] [--minutes M]
 
 A table and its options follow from its seed, so `--seed N --runs 1` repeats one run.
 """
@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import io
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from itertools import count
@@ -152,34 +153,36 @@ def trial(seed: int, sizes: list[int], time_limit: float) -> dict[str, Any]:
     return row | {
         "checked": is_affordable(problem.targets, order_prior),
         "converged": settings["converged"],
+        "reason": settings["stop_reason"],
         "replaced": settings["stop_reason"] == "exact",
         "error": float(abs(bn.edge_probabilities(result) - exact).max()),
     }
 
 
 def main() -> int:
-    """Go on until `--runs` have converged. Print each wrong one, and then a table."""
+    """Go on until `--runs` have converged. Print each unusual run, and then the totals."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--sizes", type=int, nargs=2, default=[2, 12], help="least and most")
     parser.add_argument("--seed", type=int, default=0, help="that of the first table")
     parser.add_argument("--time-limit", type=float, default=60)
-    args, rows = parser.parse_args(), []
+    parser.add_argument("--minutes", type=float, default=np.inf, help="stop after so long")
+    args, rows, began = parser.parse_args(), [], time.monotonic()
     for seed in count(args.seed):
         with contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
             rows.append(row := trial(seed, args.sizes, args.time_limit))
         if row.get("error", 0) >= WRONG or not row.get("converged") or row["replaced"]:
             print(row, flush=True)
-        if sum(x.get("converged", 0) for x in rows) == args.runs:
+        late = time.monotonic() - began > 60 * args.minutes
+        if late or sum(x.get("converged", 0) for x in rows) == args.runs:
             break
     runs = pd.DataFrame([row for row in rows if "error" in row])
-    runs["error"] = runs["error"].where(runs["converged"])
-    runs["wrong"] = runs["error"] >= WRONG
+    runs["wrong"] = runs["converged"] & (runs["error"] >= WRONG)
     totals = {name: (name, "sum") for name in ("converged", "replaced", "wrong")}
     for key in ("kind", "score", "checked"):
         summary = runs.groupby(key).agg(runs=("seed", "size"), **totals, worst=("error", "max"))
         print(summary.to_string(float_format="{:.3f}".format), end="\n\n")
-    print(f"{len(rows) - len(runs)} tables were refused.")
+    print(f"{len(rows) - len(runs)} tables were refused. {time.process_time():.0f} CPU seconds.")
     return int(runs["wrong"].any())
 
 
