@@ -16,6 +16,7 @@ from bayesnet.scores.distributions import Distribution, uniforms
 from bayesnet.scores.posterior import Parameters
 
 _BLOCK_CELLS = 2**24
+_LOT_CELLS = 2**14  # so that a family's arrays stay in the processor's cache
 
 
 class Step(NamedTuple):
@@ -88,8 +89,8 @@ class Forward:
         edges, needed = Edges.of(self._parents), drawn & keep_all
         needed.ravel()[edges.sources[drawn.ravel()[edges.targets]]] = True
         for node, draws in self._schedule(drawn, edges):
-            for parents, some in families(self._parents[draws, node]):
-                step = self._step(node, parents, draws[some], own_noise)
+            for parents, lot in self._lots(node, draws):
+                step = self._step(node, parents, lot, own_noise)
                 if needed[step.draws, node].any() and node not in self.held:
                     if node not in self._changed:
                         self._changed[node] = self.values(node)
@@ -111,6 +112,12 @@ class Forward:
                 if len(draws):
                     waiting[draws, node] = False
                     yield node, draws
+
+    def _lots(self, node: int, draws: Ints) -> Iterator[tuple[list[int], Ints]]:
+        most = max(_LOT_CELLS // (self._arms * self._rows.shape[1]), 1)
+        for parents, some in families(self._parents[draws, node]):
+            for start in range(0, len(some), most):
+                yield parents, draws[some[start : start + most]]
 
     def _step(self, node: int, parents: list[int], draws: Ints, own_noise: Flags | None) -> Step:
         # Steps in time that draw the same nodes meet the same lots, and share their parameters.

@@ -183,3 +183,8 @@ def test_an_effect_on_a_category_is_taken_within_groups():
     idata = exact(data, groups="site", knowledge=bn.Knowledge(tiers=[["treated"], ["cured"]]))
     truth = (expit(1 - 2 * wealth) - expit(-2 * wealth)).mean()
     assert_near(bn.effect(idata, data, "treated", "cured"), truth, 0.04)
+
+
+def test_few_simulated_rows_do_not_widen_the_interval(run):
+    few, many = (bn.effect(*run, "drug", "marker", rows=rows) for rows in (40, 600))
+    assert float(few.std()) == pytest.approx(float(many.std()), rel=0.3)

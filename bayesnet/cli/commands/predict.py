@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="P",
         help="of the interval; default: 0.95",
     )
-    add("--draws", type=int, metavar="N", help="to average over (default: 40 to 200)")
+    add("--draws", type=int, metavar="N", help="to average over (default: 30 to 200)")
     add("--seed", type=seed, metavar="N", help="default: the run's")
     add_format_argument(parser)
 

@@ -13,7 +13,7 @@ from bayesnet._utils.validation import check_count, check_flag
 from bayesnet.data.columns import as_numbers, label
 from bayesnet.queries.effects.experiment import Experiment
 from bayesnet.queries.effects.guard import guarded_draws
-from bayesnet.queries.effects.outcomes import NULLS, compared, outcome_of
+from bayesnet.queries.effects.outcomes import NULLS, outcome_of
 from bayesnet.queries.effects.plans import plan_of, plan_over_time
 from bayesnet.queries.forward import Forward, population
 from bayesnet.queries.model import Copy, Model, open_model
@@ -76,7 +76,7 @@ def effect(
         In two draws of three, adjust also for likely causes of the source that the graph does not
         join to the target.
     rows : int, optional
-        How many rows to simulate in each draw. By default enough to widen the interval by about 5%.
+        How many rows to simulate in each draw. More take longer, and leave less noise in a draw.
     interventions, weights
         As they were given to `sample`.
     seed : int, optional
@@ -138,7 +138,7 @@ def effect(
     if rows is None:
         rows = experiment.rows_needed(measure, rng)
     rows = check_count("rows", rows, 1, _MOST_ROWS) + rows % 2
-    effects = compared(experiment.means(np.arange(len(chosen)), rows, rng).mean(axis=0), measure)
+    effects = experiment.effects(measure, rows, plan.has_path[..., None], rng)
     if measure != "mean":
         effects[~plan.has_path] = NULLS[measure]
     effects[~plan.identified] = np.nan

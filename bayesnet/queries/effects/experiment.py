@@ -17,7 +17,8 @@ _PILOT_DRAWS, _PILOT_ROWS = 100, 32
 # The simulation may add this share to the posterior's variance, which widens intervals by 5%.
 _ADDED_VARIANCE = 0.1
 # Unless that takes more values than this, over all draws, nodes and arms.
-_MOST_VALUES, _ALWAYS_AFFORDED = 2 * 10**7, 128
+_MOST_VALUES, _ALWAYS_AFFORDED = 3 * 10**6, 32
+_LEAST_KEPT = 0.1  # of the draws' variance, when the noise's part is taken out
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,31 @@ class Experiment:
     own_noise: Flags | None = None
     steps: int = 1
     sustained: bool = False
+
+    def effects(self, measure: str, rows: int, has_path: Flags, rng: np.random.Generator) -> Floats:
+        """`[draw, step, outcome, arm]`. `has_path[draw, step, outcome or 1]` flags true effects.
+
+        The two halves of the rows tell how much variance the simulation adds. The true effects are
+        drawn in towards their mean until what is left of it is that of the population's own rows.
+        """
+        means = self.means(np.arange(len(self.parents)), rows, rng)
+        whole, halves = compared(means.mean(axis=0), measure), compared(means, measure)
+        counted = has_path[..., None] & np.isfinite(halves).all(axis=0)
+        counted &= self.drawn.any(axis=1)[:, None, None, None]
+
+        def mean(values: Floats) -> Floats:
+            return np.sum(values, axis=0, where=counted) / np.maximum(counted.sum(axis=0), 1)
+
+        with np.errstate(all="ignore"):
+            centre, excess = mean(whole), max(1 - rows / self._population, 0)
+            noise = excess * mean((halves[0] - halves[1]) ** 2) / 4 / mean((whole - centre) ** 2)
+            # A few draws cannot tell the noise well enough.
+            kept = np.clip(1 - np.nan_to_num(noise) * (counted.sum(axis=0) >= 30), _LEAST_KEPT, 1)
+            return np.where(counted & (kept < 1), centre + (whole - centre) * np.sqrt(kept), whole)
+
+    @cached_property
+    def _population(self) -> float:
+        return float(self.weights(self.model.copies[0]).sum())
 
     def means(self, draws: Ints, rows: int, rng: np.random.Generator) -> Floats:
         """`[half of the rows, draw, step, outcome, arm]`, for an even number of `rows`."""
@@ -118,4 +144,4 @@ class Experiment:
             return 2
         afforded = max(_MOST_VALUES / (self.drawn.sum() * self.arms * self.steps), _ALWAYS_AFFORDED)
         wanted = max(_PILOT_ROWS * min(worst, 1e9) / _ADDED_VARIANCE, _PILOT_ROWS)
-        return 2 * math.ceil(min(wanted, afforded, self.weights(self.model.copies[0]).sum()) / 2)
+        return 2 * math.ceil(min(wanted, afforded, self._population) / 2)

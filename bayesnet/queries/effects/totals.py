@@ -212,5 +212,5 @@ def _by_simulation(
     outcomes = [Outcome(plain, node, "") for node in targets.tolist()]
     experiment = Experiment(model, parents, drawn, 2, treat, outcomes)
     rows = experiment.rows_needed("difference", rng)
-    means = experiment.means(np.arange(len(parents)), rows, rng).mean(axis=0)[:, 0]
-    return (means[..., 1] - means[..., 0]) / step + (targets == source)
+    effects = experiment.effects("difference", rows, drawn[:, None, targets], rng)
+    return effects[:, 0, :, 1] / step + (targets == source)

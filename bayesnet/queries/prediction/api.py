@@ -22,7 +22,7 @@ from bayesnet.scores.network import Network
 from bayesnet.scores.posterior import Parameters
 
 # Each is the least and the most that is used. Few rows get the most.
-_DRAWS, _POINTS, _PARTICLES = (40, 200), (16, 256), (2, 256)
+_DRAWS, _POINTS, _PARTICLES = (30, 200), (16, 256), (2, 256)
 _WORK = 2**21  # values of the target that are weighed, unless the least is more
 _BLOCK_VALUES = 2**23
 
@@ -56,7 +56,7 @@ def predict(
     probability : float
         Of the interval for a number, which leaves equal tails.
     draws : int, optional
-        How many draws to average over: by default 200, and down to 40 for very many rows.
+        How many draws to average over: by default 200, and down to 30 for very many rows.
 
     Returns
     -------
