@@ -13,7 +13,6 @@ from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.run.schedule import LONGEST_WARM_UP
 from bayesnet.scores.engine.subsets import weigh_families
-from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.target import Target
 
 # Plain numeric arrays, so that a chain can be sent to a worker or written to a checkpoint.
@@ -107,7 +106,7 @@ class Method(ABC):
 
     def log_prior(self, draws: Any) -> Floats:
         """The prior's part in `draws.log_score`, whose axes are (chain, draw)."""
-        return graph_log_prior(draws.parents, self.target.size_terms, self.target.edge_terms)
+        return self.target.log_prior(draws.parents)
 
     def statistics(self, states: list[State]) -> dict[str, Any]:
         """Variables for the result's `sample_stats`, each as its dimensions and its values."""

@@ -202,13 +202,18 @@ class FittedScore:
                 )
 
     def scorer(
-        self, cache: Ints, size_terms: Floats, edge_terms: Floats, packed: PackedScore | None = None
+        self,
+        cache: Ints,
+        size_terms: Floats,
+        edge_terms: Floats,
+        packed: PackedScore | None = None,
+        tolls: Floats | None = None,
     ) -> Scorer:
         """One thread's scorer, for the given prior terms and the cache that belongs to them."""
         function = SCORE.address(self.function)
         ascending = np.empty(PARENT_LIMIT, np.int16)
         packed = packed or self.packed()
-        terms = size_terms, edge_terms, self.tolls
+        terms = size_terms, edge_terms, self.tolls if tolls is None else tolls
         return Scorer(function, packed, cache, *terms, ascending, self.halted)
 
     def packed(self) -> PackedScore:

@@ -23,6 +23,10 @@ class Prior(ABC):
     def describe(self) -> dict[str, Any]:
         """The name and the options, for storing with a result."""
 
+    def own_past(self, variables: int) -> float:
+        """The log odds to add, in a run with lags, for an edge from a variable's own last step."""
+        return 0.0
+
 
 @dataclass(frozen=True)
 class Fair(Prior):
@@ -34,6 +38,10 @@ class Fair(Prior):
 
     def describe(self) -> dict[str, Any]:
         return {"name": "fair"}
+
+    def own_past(self, variables: int) -> float:
+        # Most series follow their own past: this edge gets about even odds, however many there are.
+        return math.log(max(variables / 2, 1))
 
 
 @dataclass(frozen=True)

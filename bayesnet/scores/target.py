@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesnet._utils.arrays import Flags, Floats, Ints
+from bayesnet._utils.arrays import Flags, Floats, Ints, Parents
 from bayesnet._utils.clock import OutOfTime
+from bayesnet._utils.lag_names import window_names
 from bayesnet._utils.option_names import OptionError
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
@@ -19,6 +20,7 @@ from bayesnet.scores.engine.cache import new_cache
 from bayesnet.scores.engine.packing import PARENT_LIMIT, PackedScore
 from bayesnet.scores.engine.scorer import Scorer
 from bayesnet.scores.engine.subsets import weigh_subsets
+from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.idle import refuse_required_edges
 from bayesnet.scores.priors import Prior, choose_prior
 
@@ -42,6 +44,7 @@ class Target:
     size_terms: Floats
     edge_terms: Floats
     parent_only: int = 0  # the last nodes, such as lagged copies, which come before all others
+    own_past: float = 0.0  # the log odds that the prior adds for each variable's own last step
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -66,7 +69,19 @@ class Target:
 
     def scorer(self, packed: PackedScore | None = None) -> Scorer:
         """What `log_family` needs, with scratch space of its own."""
-        return self.fitted.scorer(self._cache, self.size_terms, self.edge_terms, packed)
+        return self.fitted.scorer(
+            self._cache, self.size_terms, self.edge_terms, packed, self._tolls
+        )
+
+    def log_prior(self, parents: Parents) -> Floats:
+        """The prior's part in the log weight of each DAG in (..., node, slot)."""
+        total = graph_log_prior(parents, self.size_terms, self.edge_terms)
+        if not self.own_past:
+            return total
+        copies = self.children + np.arange(self.children)[:, None]
+        return total + self.own_past * (parents[..., : self.children, :] == copies).sum(
+            axis=(-2, -1)
+        )
 
     def passing_scorer(self) -> Scorer:
         """A scorer for many families that are each needed once.
@@ -77,7 +92,7 @@ class Target:
             return self.scorer()
         cache = new_cache(self.size, _PASSING_ENTRIES)
         packed = self.fitted.passing_packed(_PASSING_ENTRIES)
-        return self.fitted.scorer(cache, self.size_terms, self.edge_terms, packed)
+        return self.fitted.scorer(cache, self.size_terms, self.edge_terms, packed, self._tolls)
 
     def subset_weights(self, node: int, candidates: ArrayLike, prune: float = math.inf) -> Floats:
         """The log weight of each subset of `candidates` together with the required parents.
@@ -129,7 +144,7 @@ class Target:
         return weights, exact
 
     def _quick_table(self, node: int, chosen: Ints, held: Ints) -> tuple[Floats, bool] | None:
-        terms, tolls = self.edge_terms, self.fitted.tolls
+        terms, tolls = self.edge_terms, self._tolls
         odds, own = (terms[node, x] if len(terms) else np.empty(0) for x in (chosen, held))
         # A parent with odds of its own is not counted by the prior on sizes.
         own = own[np.isfinite(own)]
@@ -149,6 +164,14 @@ class Target:
             raise ValueError(
                 "Candidates must be distinct nodes, other than the node and its required parents."
             )
+
+    @cached_property
+    def _tolls(self) -> Floats:
+        if not self.own_past:
+            return self.fitted.tolls
+        tolls = self.fitted.tolls.copy() if len(self.fitted.tolls) else np.zeros((self.size,) * 2)
+        tolls[range(self.children), range(self.children, 2 * self.children)] -= self.own_past
+        return tolls
 
     @cached_property
     def _cache(self) -> Ints:
@@ -192,7 +215,12 @@ def build_target(
     fitted.check_constraints(banned, needed, limit)
     edge_terms = _edge_terms(banned, needed, edge_probabilities)
     size_terms = np.array(chosen.log_weights(int(size - fitted.idle.sum()), limit), np.float64)
-    return Target(fitted, chosen, limit, banned, needed, size_terms, edge_terms, parent_only)
+    window = window_names(fitted.names[: size - parent_only], 1)
+    lagged = parent_only and fitted.names[: len(window)] == window
+    own_past = chosen.own_past(int(size - fitted.idle.sum())) if lagged else 0.0
+    return Target(
+        fitted, chosen, limit, banned, needed, size_terms, edge_terms, parent_only, own_past
+    )
 
 
 def build_targets(

@@ -25,7 +25,6 @@ from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.run.relations import likely_relations
 from bayesnet.samplers.shared.subset_tables import subset_sums
 from bayesnet.scores.base import FittedScore
-from bayesnet.scores.graph_prior import graph_log_prior
 from bayesnet.scores.row_groups import row_groups
 from bayesnet.scores.target import Target
 
@@ -252,7 +251,7 @@ def sample_given_order(
         settings |= {"precision": precision, "converged": found.converged}
         stats = {"imputation": ("draw", labels)}
     accepted = np.ones_like(log_score)
-    log_prior = graph_log_prior(parents, target.size_terms, target.edge_terms)
+    log_prior = target.log_prior(parents)
     return build_result(
         names,
         parents,

@@ -1,5 +1,6 @@
 """Runs with lags, groups or tolls draw whole DAGs with the frequencies that enumeration gives."""
 
+import math
 import zlib
 from dataclasses import replace
 
@@ -94,3 +95,15 @@ def test_exact_sums_take_more_nodes_than_they_take_variables():
     assert bn.lag_probabilities(result).shape == (6, 6, 5)
     with pytest.raises(ValueError, match=r"Set max_parents=\d+"):
         bn.sample(data, "bge", lags=8, method="exact")
+
+
+def test_the_fair_prior_favours_each_variables_own_last_step():
+    data = table(3, 40)
+    result = bn.sample(data, "bic", lags=1, sweeps=40, draws=20, seed=1, progress=False)
+    fitted, stats = target_of(data, score="bic", lags=1).fitted, result.sample_stats.sel(chain=0)
+    for draw, dag in enumerate(bn.dags(result)[:20]):
+        own = sum(dag.has_edge(f"{name}[t-1]", name) for name in "abc")
+        prior = own * math.log(3) - sum(math.log(math.comb(5, k)) for _, k in dag.in_degree)
+        assert stats["log_prior"][draw] == pytest.approx(prior)
+        likelihood = sum(fitted.local(name, dag.pred[name]) for name in dag)
+        assert stats["graph_log_likelihood"][draw] == pytest.approx(likelihood)

@@ -18,6 +18,9 @@ from bayesnet.data.rows.projection import Projection
 _MOST_CHOSEN = 8
 _ROWS_PER_SLOPE, _STEPS_PER_LAG = 3, 4
 _FALSE_LAGS = 0.01
+# A series' rows times one less its autocorrelation: about 5 for a random walk, of any length.
+# Each fitted term of time adds about as much again.
+_FEW_RETURNS, _RETURNS_PER_TERM, _DRIFT_TOLL = 15.0, 5.0, 3.0
 
 
 def with_lags(dataset: Dataset, layout: Layout, lags: int) -> tuple[Dataset, Ints]:
@@ -56,6 +59,23 @@ def with_lags(dataset: Dataset, layout: Layout, lags: int) -> tuple[Dataset, Int
         notes=(*dataset.notes, note),
     )
     return lagged, rows
+
+
+def drift_tolls(dataset: Dataset, terms: int) -> Floats | None:
+    """Tolls on the edges between series that hardly return to their means.
+
+    Even given their own pasts, chance relates such series more than the usual test allows for
+    (Dickey and Fuller 1979). `dataset` holds the lagged copies, less so many `terms` of time.
+    """
+    size, (rows, nodes) = len(dataset.own_names), dataset.table.shape
+    now, before = np.split(standardized(dataset.table.T[: 2 * size]), 2)
+    returns = rows - np.einsum("ij,ij->i", now, before)
+    few = _FEW_RETURNS + _RETURNS_PER_TERM * terms
+    drift = _DRIFT_TOLL * np.square(few / np.maximum(returns, few))
+    pairs = np.minimum.outer(drift, drift).round(1) * ~np.eye(size, dtype=np.bool_)
+    pairs[(pairs < _DRIFT_TOLL / 4) | dataset.idle[:size] | dataset.idle[:size, None]] = 0
+    tolls = np.tile(pairs, (dataset.lags + 1,) * 2)
+    return np.pad(tolls, (0, nodes - len(tolls))) if pairs.any() else None
 
 
 def _check_size(dataset: Dataset, lags: int) -> None:

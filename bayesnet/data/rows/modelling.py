@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet._utils.arrays import Floats
 from bayesnet._utils.name_lists import columns_are
 from bayesnet._utils.option_names import option
 from bayesnet.data.collinearity import check_collinearity
 from bayesnet.data.columns import Typing
 from bayesnet.data.dataset import Dataset, Source
 from bayesnet.data.limits import MIN_ROWS
-from bayesnet.data.rows.lagging import chosen_lags, with_lags
+from bayesnet.data.rows.lagging import chosen_lags, drift_tolls, with_lags
 from bayesnet.data.rows.layout import Layout
 from bayesnet.data.rows.levels import fitted_levels, without_levels
 from bayesnet.data.rows.projection import Projection
@@ -68,7 +69,9 @@ def modelled(dataset: Dataset, layout: Layout, typing: Typing, allow_collinear: 
     }
     return replace(
         dataset,
-        tolls=None if worth.tolls is None else _padded(worth.tolls, len(dataset.names)),
+        tolls=drift_tolls(dataset, len(trends.terms))
+        if lags
+        else _padded(worth.tolls, len(dataset.names)),
         notes=(*source.notes, *notes),
         source=Source(source.digest(), source.describe() | {"design": design}),
     )
@@ -109,5 +112,5 @@ def _with_idle_marked(dataset: Dataset) -> Dataset:
     )
 
 
-def _padded(tolls: Any, size: int) -> Any:
-    return np.pad(tolls, (0, size - len(tolls)))
+def _padded(tolls: Floats | None, size: int) -> Floats | None:
+    return None if tolls is None else np.pad(tolls, (0, size - len(tolls)))

@@ -97,7 +97,7 @@ def test_stationary_series_are_left_as_they_are():
 
 
 def test_walks_are_unrelated_given_their_pasts():
-    assert sum(len(sure(autoregressive(400, 4, 1, seed), lags=1)) for seed in range(5)) <= 2
+    assert sum(len(sure(autoregressive(400, 4, 1, seed), lags=1)) for seed in range(10)) <= 1
 
 
 @pytest.mark.parametrize(
