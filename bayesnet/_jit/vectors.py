@@ -1,4 +1,4 @@
-"""Loops over whole columns that compile to vector instructions.
+"""Views of whole columns, and loops over them that compile to vector instructions.
 
 That needs leave to reorder sums, and a logarithm and an exponential that are plain arithmetic.
 """

@@ -54,22 +54,26 @@ EDGE_COST = 1.0  # nats, beside its parameters
 
 MOST_TERMS, MOST_COEFFICIENTS, MOST_CLASSES, MOST_NOISE_BINS = 200, 256, 12, 64
 
+# Stands for a feature: the fitted mean of the regression at hand, standardized, within this range.
+FITTED, FITTED_RANGE = -1, 3.0
+
 # The end of `tally`. A term is the product of two features.
 FORM, ADDRESS, TERM_COUNT, SPREAD_COUNT, NOISE_BINS, TERMS = range(6)
 SPREAD_TERMS = TERMS + 2 * MOST_TERMS
-FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for three lists of parents
-OWN_TALLY = FAMILIES + 3 * 32
+FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for two lists of parents
+OWN_TALLY = FAMILIES + 2 * 32
 
 # `work`: single numbers, short vectors, two square matrices, and then lines of one number a row.
-UNEXPLAINED, DEVIATION, SQUASH, CONCENTRATION, RIDGE, COEFFICIENTS = range(6)
+UNEXPLAINED, IF_NORMAL, DEVIATION, SQUASH, CONCENTRATION, RIDGE, RECALLED = range(7)
+COEFFICIENTS = RECALLED + 3
 SPREAD_COEFFICIENTS, STEP, STEPS, PRECISIONS, NOISE, SHARES = (
     COEFFICIENTS + MOST_COEFFICIENTS * place for place in range(1, 7)
 )
 EQUATIONS = SHARES + 1024
-PRODUCTS = EQUATIONS + (MOST_COEFFICIENTS + 1) ** 2
+PRODUCTS = EQUATIONS + (MOST_COEFFICIENTS + 2) ** 2
 LINES = PRODUCTS + (MOST_COEFFICIENTS + 1) ** 2
 SPARE: int = 0
-RESIDUALS = 7
+FITTED_LINE, RESIDUALS = 7, 8
 CHANCES = RESIDUALS + MOST_CLASSES
 DESIGN = CHANCES + MOST_CLASSES
 
@@ -92,6 +96,12 @@ def real(packed: PackedScore, node: int, column: int) -> float:
     return packed.reals[np.uint64(packed.ints[REALS] + REAL_COLUMNS * node + column)]
 
 
+@inline
+def has_two_scales(packed: PackedScore, node: int) -> bool:
+    """Whether a node's lead feature is other than its values as given."""
+    return whole(packed, node, GIVEN) != whole(packed, node, FIRST)
+
+
 @view
 def own_tally(packed: PackedScore) -> Ints:
     """The part of `tally` that counting leaves alone."""
@@ -101,6 +111,8 @@ def own_tally(packed: PackedScore) -> Ints:
 @view
 def feature(packed: PackedScore, number: int) -> Floats:
     """A feature's value in every row."""
+    if number == FITTED:
+        return line(packed, FITTED_LINE)
     start = packed.ints[FEATURES] + number * packed.ints[LENGTH]
     return packed.reals[start : start + packed.ints[LENGTH]]
 

@@ -10,10 +10,12 @@ import numpy as np
 from bayesnet._utils.arrays import Floats, Ints
 from bayesnet.data.variables import Variable
 from bayesnet.scores.adaptive import fields as f
+from bayesnet.scores.adaptive.choosing import memo_keys
 from bayesnet.scores.adaptive.coding import Names, Numbers
 from bayesnet.scores.adaptive.forms.dispatch import FITTING, fit_chosen_form, fit_form
 from bayesnet.scores.adaptive.outcomes import Binned, Margin
 from bayesnet.scores.adaptive.posterior import (
+    FITTED,
     GIVEN_SCALE,
     Design,
     Logit,
@@ -23,8 +25,9 @@ from bayesnet.scores.adaptive.posterior import (
     Table,
     Term,
     by_level,
+    fit_coefficients,
+    standard_fit,
 )
-from bayesnet.scores.adaptive.steps import MEMO_KINDS
 from bayesnet.scores.base import FittedScore
 from bayesnet.scores.categorical import counting
 from bayesnet.scores.categorical.posterior import DirichletTable
@@ -79,9 +82,21 @@ class AdaptiveFit(FittedScore):
             relations.append(Relation(strength, sign, shape))
         return relations
 
+    def level_scales(self) -> None:
+        """Let no fitted scale lose to the given one for the column alone.
+
+        Its slopes are rough, which says nothing of how well it suits a regression.
+        """
+        for node in np.flatnonzero(self._wholes[:, f.GIVEN] != self._wholes[:, f.FIRST]).tolist():
+            lead, given = self._weigh_forms(node, ())[[f.ON_LEAD, f.ON_GIVEN]]
+            if given > lead:
+                self.reals[self.ints[f.REALS] + node * f.REAL_COLUMNS + f.LEAD_JACOBIAN] += (
+                    given - lead
+                )
+
     def _new_memo(self) -> Ints:
         size = len(self.names)
-        return new_cache(MEMO_KINDS * size, cache_entries(size))
+        return new_cache(memo_keys(size), cache_entries(size))
 
     def _weigh_forms(self, node: int, parents: Sequence[int]) -> Floats:
         if not self._real(node, f.N):
@@ -112,7 +127,9 @@ class AdaptiveFit(FittedScore):
         assert isinstance(coding, Numbers)
         given = form == f.ON_GIVEN and len(coding.scales) > 1
         response = self._features[self._wholes[node, f.GIVEN if given else f.FIRST]]
-        mean, spread = (self._features[_pairs(own, x)].prod(axis=1) for x in (False, True))
+        mean, pairs = self._features[_pairs(own, False)].prod(axis=1), _pairs(own, True)
+        fitted = standard_fit(fit_coefficients(packed.work, len(mean)), mean)
+        spread = np.where(pairs[..., None] == f.FITTED, fitted, self._features[pairs]).prod(axis=1)
         return Measurement(
             (design, Design(codings, self._terms(packed, parents, True))),
             Rows(mean, spread, response, self._weights(node)),
@@ -154,7 +171,7 @@ class AdaptiveFit(FittedScore):
         return partial(Binned, margin=self._margins[node])
 
     def _terms(self, packed: PackedScore, parents: Sequence[int], spread: bool) -> list[Term]:
-        factors = {}
+        factors = {f.FITTED: FITTED}
         for position, (first, count, given) in enumerate(
             self._wholes[list(parents)][:, [f.FIRST, f.COUNT, f.GIVEN]].tolist()
         ):

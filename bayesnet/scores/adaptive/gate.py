@@ -9,11 +9,13 @@ from bayesnet._jit.vectors import dot, multiply
 from bayesnet._utils.arrays import Floats, Parents
 from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.fields import crowding, edge_cost, feature, real, whole
+from bayesnet.scores.adaptive.forms.table import table_surprise
 from bayesnet.scores.engine.packing import PackedScore
 from bayesnet.scores.gaussian.kernels import SINGULAR, eliminate
 
 _MOST_RESPONSES = 3  # of an ordered child
 _DEPENDENT = 1e-9
+_SURPRISE = 3.5  # deviations
 
 
 @routine
@@ -113,6 +115,21 @@ def weakest_parent(
             weakest, least, its_gain = position, promise, linear
         start += size
     return weakest, least, its_gain
+
+
+@routine
+def helps_jointly(
+    packed: PackedScore, node: int, parents: Parents, count: int, tested: int
+) -> bool:
+    """Whether a parent matters in a way that no moment of a pair shows, as under parity."""
+    surprise = table_surprise(packed, node, parents, count, tested)
+    if count > 2 or not math.isnan(surprise):
+        return surprise > _SURPRISE
+    product = f.line(packed, f.SPARE)
+    multiply(product, f.weights_of(packed, node), feature(packed, whole(packed, node, f.FIRST)))
+    multiply(product, product, feature(packed, whole(packed, f.member(parents, 0), f.FIRST)))
+    total = dot(product, feature(packed, whole(packed, f.member(parents, 1), f.FIRST)))
+    return total**2 > _SURPRISE**2 * real(packed, node, f.N)
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from bayesnet.scores.posterior import FamilyPosterior, Parameters
 Factor = tuple[int, int]
 Term = tuple[Factor, ...]
 GIVEN_SCALE = -1
+FITTED: Factor = -1, 0  # the mean, where the spread depends on it
 # Turns the distribution of a child's classes into that of its values.
 Spreading = Callable[[Categorical], Distribution]
 
@@ -33,10 +34,10 @@ class Design:
     codings: Sequence[Coding]
     terms: Sequence[Term]
 
-    def __call__(self, parents: Floats) -> Floats:
+    def __call__(self, parents: Floats, fitted: Floats | None = None) -> Floats:
         """`[term, ...]` from `[parent, ...]`."""
-        factors = {factor for term in self.terms for factor in term}
-        values: dict[Factor, Floats] = {}
+        factors = {factor for term in self.terms for factor in term} - {FITTED}
+        values: dict[Factor, Any] = {FITTED: fitted}
         for position in {position for position, _ in factors}:
             coding, wanted = self.codings[position], [x for at, x in factors if at == position]
             count = max(wanted) + 1
@@ -69,6 +70,16 @@ def combined(coefficients: Floats, design: Floats) -> Floats:
     return np.einsum("dt,tdr->dr", coefficients, design)
 
 
+def fit_coefficients(work: Floats, terms: int) -> Floats:
+    """The kernel's coefficients of the mean, scaled to give it a variance near 1."""
+    return work[f.COEFFICIENTS :][:terms] / np.sqrt(max(1 - work[f.UNEXPLAINED], 1e-6))
+
+
+def standard_fit(coefficients: Floats, terms: Floats) -> Floats:
+    """What FITTED stands for."""
+    return np.clip(np.tensordot(coefficients, terms, 1), -f.FITTED_RANGE, f.FITTED_RANGE)
+
+
 class Rows(NamedTuple):
     """What a regression was fitted to. Terms are `[term, row]`."""
 
@@ -99,6 +110,7 @@ class Measurement(FamilyPosterior):
         self.spread_slopes = work[f.SPREAD_COEFFICIENTS :][: len(spread_terms)] / FLATTENING
         if len(spread_terms) == 1:
             self.spread_slopes = np.zeros(1)
+        self.as_fitted = fit_coefficients(work, len(mean_terms))
         spreads, n = self.spreads(spread_terms), float(weights.sum())
         weighted = mean_terms * (weights / spreads**2)
         # One made-up row for each coefficient, where the real ones are too few to fix them.
@@ -141,9 +153,11 @@ class _DrawnMeasurement(Parameters):
 
     def given(self, parents: Floats) -> Distribution:
         family, deviation = self.family, self.deviations
-        mean = combined(self.coefficients, family.design(parents))
+        terms = family.design(parents)
+        mean = combined(self.coefficients, terms)
         if len(family.spread_slopes) > 1:
-            deviation = deviation * family.spreads(family.spread(parents))
+            fitted = standard_fit(family.as_fitted, terms)
+            deviation = deviation * family.spreads(family.spread(parents, fitted))
         noise: Distribution = Normal(mean, deviation)
         if family.shape is not None:
             noise = Shaped(mean, deviation * family.squash, family.shape)

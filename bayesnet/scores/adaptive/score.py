@@ -61,18 +61,20 @@ class Adaptive(RowScore):
         groups, weights = self._row_groups(dataset)
         table = code_table(dataset, groups, weights, self.linear)
         if table.gaussian:
-            fitted = _Gaussian(effective_sample_size=self.effective_sample_size)._fit(dataset)
-            return replace(fitted, score=self)
+            linear = _Gaussian(effective_sample_size=self.effective_sample_size)
+            return replace(linear._fit(dataset), score=self)
         ints, reals = pack(table_fields(dataset, table))
         counts, rows = weights.sum(axis=1), len(dataset.table)
         fewest = min(counts[counts > 0].min(initial=math.inf), counts.max())
-        return AdaptiveFit(
+        fitted = AdaptiveFit(
             self, dataset.names, supported_regressors(fewest, len(groups)), adaptive_score,
             ints, reals, work_size=f.LINES + (f.DESIGN + int(ints[f.WIDEST])) * rows,
             tally_size=counting.tally_size(ints[counting.ROWS]) + f.OWN_TALLY,
             family_cost=0 if self.linear else 4000 + 10 * rows,
             variables=dataset.variables, codings=table.codings,
         )  # fmt: skip
+        fitted.level_scales()
+        return fitted
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 
 from bayesnet._jit.addresses import FLOAT, FLOATS, INT, INTS, PARENTS, Convention, tuple_of
-from bayesnet._jit.compiling import inline, kernel
+from bayesnet._jit.compiling import kernel
 from bayesnet._jit.references import reference, referent
 from bayesnet._utils.arrays import Parents
 from bayesnet.scores.adaptive import fields as f
@@ -19,9 +19,9 @@ def fit_chosen_form(arrays: PackedScore, node: int, parents: Parents, count: int
     packed = reference(arrays)
     form, classes = own_tally(packed)[f.FORM], whole(packed, node, f.CLASSES)
     if form <= f.ON_GIVEN:
-        new = form == f.ON_LEAD or _has_two_scales(packed, node)
+        new = form == f.ON_LEAD or f.has_two_scales(packed, node)
         for position in range(count):
-            new = new or _has_two_scales(packed, f.member(parents, position))
+            new = new or f.has_two_scales(packed, f.member(parents, position))
         return regression_fit(packed, node, parents, count) if new and not classes else -math.inf
     if form == f.TABLE:
         return table_fit(packed, node, parents, count)
@@ -30,11 +30,6 @@ def fit_chosen_form(arrays: PackedScore, node: int, parents: Parents, count: int
     else:
         applies = 2 < classes <= f.MOST_CLASSES
     return logit_fit(packed, node, parents, count) if applies else -math.inf
-
-
-@inline
-def _has_two_scales(packed: PackedScore, node: int) -> bool:
-    return whole(packed, node, f.GIVEN) != whole(packed, node, f.FIRST)
 
 
 _PACKED = tuple_of(PackedScore, INTS, FLOATS, INTS, FLOATS, INTS)

@@ -5,7 +5,7 @@ The shape is a smoothed histogram of x / sqrt(1 + x^2), which holds any tail in 
 
 import math
 
-from bayesnet._jit.compiling import routine
+from bayesnet._jit.compiling import inline, routine
 from bayesnet._jit.vectors import dot, log, vectorised
 from bayesnet._utils.arrays import Floats
 from bayesnet.scores.adaptive import fields as f
@@ -24,7 +24,7 @@ def noise_fit(packed: PackedScore, residuals: Floats, weights: Floats, n: float)
     """The log likelihood less its cost. Leaves the deviation, and any shape, in `work`."""
     work, squashed = packed.work, f.line(packed, f.SPARE)
     variance = max(weighted_squares(residuals, weights) / n, LEAST_VARIANCE)
-    normal = -n / 2 * (math.log(2 * math.pi * variance) + 1)
+    normal = normal_fit(variance, n)
     work[f.DEVIATION], f.own_tally(packed)[f.NOISE_BINS] = math.sqrt(variance), 0
     if n < _FEWEST_SHAPED:
         return normal
@@ -38,6 +38,12 @@ def noise_fit(packed: PackedScore, residuals: Floats, weights: Floats, n: float)
         return normal
     f.own_tally(packed)[f.NOISE_BINS] = bins
     return shaped
+
+
+@inline
+def normal_fit(variance: float, n: float) -> float:
+    """The log likelihood of normal residuals."""
+    return -n / 2 * (math.log(2 * math.pi * variance) + 1)
 
 
 @vectorised

@@ -12,6 +12,7 @@ from bayesnet.scores.adaptive.forms.noise import (
     SOFTENING,
     log_sizes,
     noise_fit,
+    normal_fit,
     weighted_squares,
 )
 from bayesnet.scores.adaptive.forms.terms import linear_terms, propose_terms, term_cost
@@ -43,10 +44,14 @@ def regression_fit(packed: PackedScore, node: int, parents: Parents, count: int)
     total = real(packed, node, f.GIVEN_JACOBIAN if given else f.LEAD_JACOBIAN) - cost - extra
 
     sizes, evened = line(packed, _SIZES), line(packed, _EVENED)
+    _standardize_fit(
+        feature(packed, f.FITTED), response, errors, 1 / math.sqrt(max(1 - variance, 1e-6))
+    )
     log_sizes(sizes, errors, SOFTENING * variance)
     own[f.SPREAD_TERMS] = own[f.SPREAD_TERMS + 1] = 0
     own[f.SPREAD_COUNT], extra = _grow(packed, node, parents, count, sizes, evened, 1, True)
     even = noise_fit(packed, errors, weights, n)
+    work[f.IF_NORMAL] = total + normal_fit(variance, n)
     if own[f.SPREAD_COUNT] == 1:
         return total + even
     # The fitted log spreads average 0, so dividing by them changes no density's scale.
@@ -54,10 +59,19 @@ def regression_fit(packed: PackedScore, node: int, parents: Parents, count: int)
     work[f.SPREAD_COEFFICIENTS] -= centre
     _even_out(evened, errors, sizes, centre)
     uneven = noise_fit(packed, evened, weights, n) - extra
+    work[f.IF_NORMAL] = max(
+        work[f.IF_NORMAL], total + normal_fit(work[f.DEVIATION] ** 2, n) - extra
+    )
     if uneven > even:
         return total + uneven
     own[f.SPREAD_COUNT] = 1
     return total + noise_fit(packed, errors, weights, n)
+
+
+@vectorised
+def _standardize_fit(out: Floats, response: Floats, errors: Floats, factor: float) -> None:
+    for i in range(len(out)):
+        out[i] = min(max((response[i] - errors[i]) * factor, -f.FITTED_RANGE), f.FITTED_RANGE)
 
 
 @vectorised

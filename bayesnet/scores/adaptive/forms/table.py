@@ -95,10 +95,13 @@ def table_fit(packed: PackedScore, node: int, parents: Parents, count: int) -> f
 def table_surprise(
     packed: PackedScore, node: int, parents: Parents, count: int, tested: int
 ) -> float:
-    """Pearson's statistic for `parents[tested]` given the rest, in deviations above its mean."""
+    """Pearson's statistic for `parents[tested]` given the rest, in deviations above its mean.
+
+    It is NaN if the family has no table with enough rows.
+    """
     cells = count_family(packed, node, parents, count, tested, real(packed, node, f.N) / 2)
     if not cells:
-        return 0.0
+        return math.nan
     ints, counts, margins = packed.ints, packed.tally[CELLS:], packed.work[f.SHARES :]
     levels, others = ints[ints[LEVELS] + node], ints[ints[LEVELS] + parents[tested]]
     strata, statistic, freedom = cells // (levels * others), 0.0, 0

@@ -90,10 +90,14 @@ def propose_terms(
                 if gains[offset] > 0.0 and end < room:
                     terms[2 * end], terms[2 * end + 1] = first + offset, 0
                     end += 1
-    if not for_spread and length < room:
+    if for_spread:
+        gain, one, other = _product_gain(packed, node, f.FITTED, 0, 1), f.FITTED, 0
+        squared = _product_gain(packed, node, f.FITTED, f.FITTED, 1)
+        gain, other = (squared, f.FITTED) if squared > gain else (gain, other)
+    else:
         gain, one, other = _best_product(packed, node, parents, count, residuals)
-        if gain - bar > best:
-            terms[2 * length], terms[2 * length + 1], end = one, other, length + 1
+    if gain - bar > best and length < room:
+        terms[2 * length], terms[2 * length + 1], end = one, other, length + 1
     return end
 
 
@@ -102,8 +106,6 @@ def _best_product(
     packed: PackedScore, node: int, parents: Parents, count: int, residuals: int
 ) -> tuple[float, int, int]:
     column = f.GIVEN if f.own_tally(packed)[f.FORM] == f.ON_GIVEN else f.FIRST
-    weights, n = f.weights_of(packed, node), real(packed, node, f.N)
-    product, weighted = line(packed, f.SPARE), line(packed, f.SPARE + 1)
     best, best_one, best_other = 0.0, 0, 0
     for later in range(count):
         for earlier in range(later):
@@ -112,14 +114,22 @@ def _best_product(
             for pair in range(leads * other_leads * (max(leads, other_leads) <= _MOST_CROSSED)):
                 one = whole(packed, a, column) + pair // other_leads
                 other = whole(packed, b, column) + pair % other_leads
-                multiply(product, feature(packed, one), feature(packed, other))
-                gain = _gain(packed, product, residuals)
-                if gain > 1.0:
-                    multiply(weighted, product, weights)
-                    gain /= max(dot(weighted, product) / n - (dot(weights, product) / n) ** 2, 0.1)
+                gain = _product_gain(packed, node, one, other, residuals)
                 if gain > best:
                     best, best_one, best_other = gain, one, other
     return best, best_one, best_other
+
+
+@routine
+def _product_gain(packed: PackedScore, node: int, one: int, other: int, residuals: int) -> float:
+    product, weighted = line(packed, f.SPARE), line(packed, f.SPARE + 1)
+    multiply(product, feature(packed, one), feature(packed, other))
+    gain = _gain(packed, product, residuals)
+    if gain < 1.0:
+        return 0.0
+    weights, n = f.weights_of(packed, node), real(packed, node, f.N)
+    multiply(weighted, product, weights)
+    return gain / max(dot(weighted, product) / n - (dot(weights, product) / n) ** 2, 0.1)
 
 
 @routine
