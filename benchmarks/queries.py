@@ -7,6 +7,7 @@ The comparison of predictions needs scikit-learn.
 
 import argparse
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +136,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds data/studies")
     parser.add_argument("--only", choices=parts)
     args = parser.parse_args()
+    warnings.filterwarnings("ignore", ".*rests on the model")
     for name in [args.only] if args.only else parts:
         parts[name](args.shared / "data")
 

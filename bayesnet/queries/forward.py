@@ -122,7 +122,7 @@ class Forward:
     def _step(self, node: int, parents: list[int], draws: Ints, own_noise: Flags | None) -> Step:
         # Steps in time that draw the same nodes meet the same lots, and share their parameters.
         if (lot := (node, draws.tobytes())) not in self._parameters:
-            self._parameters[lot] = self._copy.posterior(node, parents).draw(len(draws), self._rng)
+            self._parameters[lot] = self._copy.generator(node, parents).draw(len(draws), self._rng)
         parameters = self._parameters[lot]
         noise = self._noise((len(draws), self._rows.shape[1]))
         if own_noise is not None and own_noise[draws].any():

@@ -21,6 +21,7 @@ from bayesnet.posterior.draws import Sample
 from bayesnet.posterior.schema import Result, draw_labels, parents_of, stat_of
 from bayesnet.queries.graph_draws import edge_shares
 from bayesnet.queries.run_data import opened, run_dataset
+from bayesnet.queries.support import Continued
 from bayesnet.scores.base import FittedScore, Score
 from bayesnet.scores.posterior import FamilyPosterior
 from bayesnet.scores.registry import (
@@ -44,12 +45,24 @@ class Copy:
     fitted: FittedScore
     draws: Ints
     _posteriors: dict[tuple[int, ...], FamilyPosterior] = field(default_factory=dict)
+    _generators: dict[tuple[int, ...], FamilyPosterior] = field(default_factory=dict)
 
     def posterior(self, node: int, parents: list[int]) -> FamilyPosterior:
         """The family's posterior, which is kept for the rest of the query."""
         if (family := (node, *parents)) not in self._posteriors:
             self._posteriors[family] = self.fitted.posterior(node, parents)
         return self._posteriors[family]
+
+    def generator(self, node: int, parents: list[int]) -> FamilyPosterior:
+        """`posterior`, for drawing values even where an intervention leads beyond the data."""
+        numbers, intervened = self.dataset.continuous, self.dataset.intervened
+        is_fitted = intervened is None or not intervened[:, node].all()
+        if self.fitted.extrapolates or not (is_fitted and numbers[node] and numbers[parents].any()):
+            return self.posterior(node, parents)
+        if (family := (node, *parents)) not in self._generators:
+            posterior = self.posterior(node, parents)
+            self._generators[family] = Continued(posterior, self.dataset, node, parents)
+        return self._generators[family]
 
     @cached_property
     def table(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._utils.arrays import Floats
-from bayesnet._utils.name_lists import quoted
+from bayesnet._utils.name_lists import listing, quoted
 from bayesnet.data.columns import as_numbers, encode, label
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.declarations import Declaration
@@ -59,8 +59,9 @@ def read_settings(dataset: Dataset, node: int, values: Sequence[Any]) -> Floats:
     beyond = np.maximum(low - given, given - high) > _FAR * (high - low)
     if (far := ~np.isin(given, seen) if levels else beyond).any():
         where = "which no row has" if levels else f"but its data run from {low:.4g} to {high:.4g}"
+        shown = quoted(column[far]) if levels else listing(f"{x:.4g}" for x in given[far])
         warn_caller(
-            f"{name!r} is set to {quoted(map(label, column[far]))}, {where}. The answer there "
+            f"{name!r} is set to {shown}, {where}. The answer there "
             "rests on the model's form, not on data.",
             UserWarning,
         )

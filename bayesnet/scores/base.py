@@ -114,6 +114,8 @@ class FittedScore:
 
     # Whether a family that scores badly suggests that larger ones do too.
     prunable: ClassVar[bool] = True
+    # Whether its families mean something at parents' values far outside the data.
+    extrapolates: ClassVar[bool] = True
     # The data that were fitted. This is no field, so that workers are sent no copy.
     dataset = cast(Dataset | None, None)
 

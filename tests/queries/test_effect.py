@@ -127,7 +127,7 @@ def test_weak_confounders_do_not_bias_the_effect():
 
 
 def test_a_value_far_outside_the_data_is_warned_of(run):
-    with pytest.warns(UserWarning, match="'age' is set to '200', but its data run from"):
+    with pytest.warns(UserWarning, match="'age' is set to 200, but its data run from"):
         bn.effect(*run, "age", "drug", (60, 200), rows=2)
 
 
@@ -188,3 +188,20 @@ def test_an_effect_on_a_category_is_taken_within_groups():
 def test_few_simulated_rows_do_not_widen_the_interval(run):
     few, many = (bn.effect(*run, "drug", "marker", rows=rows) for rows in (40, 600))
     assert float(few.std()) == pytest.approx(float(many.std()), rel=0.3)
+
+
+def test_beyond_the_data_a_flexible_score_goes_on_in_a_straight_line():
+    rng = np.random.default_rng(0)
+    light, other = rng.uniform(0, 80, (2, 1500))
+    first = 3 * light + other + rng.laplace(size=1500) * (2 + light / 10)
+    second = np.maximum(first - light + 10 * rng.normal(size=1500), 60)
+    data = pd.DataFrame({"light": light, "other": other, "first": first, "second": second})
+    tiers = bn.Knowledge(tiers=[["light", "other"], ["first"], ["second"]])
+    idata = exact(data, knowledge=tiers)
+    with pytest.warns(UserWarning, match="rests on the model"):
+        far, made = (
+            bn.effect(idata, data, "light", "first", (40, 240)),
+            bn.generate(idata, data, 200, do={"first": -300}),
+        )
+    assert float(far.mean()) == pytest.approx(600, rel=0.05)
+    assert (made["second"] == 60).mean() > 0.9

@@ -51,6 +51,8 @@ _SCORE_RIDGE, _POSTERIOR_RIDGE = 0.003, 0.06
 class AdaptiveFit(FittedScore):
     """Its memo holds the scores of families, and the weights of their best forms."""
 
+    extrapolates = False
+
     variables: tuple[Variable, ...]
     codings: list[Names | Numbers]
 
