@@ -126,7 +126,8 @@ def studies(args: argparse.Namespace) -> Iterator[str]:
         ("pooled", proteins, {}),
         ("groups", cells, {"groups": "condition"}),
     ):
-        found = adjacent(data, **options)
+        found = bn.exact_edge_probabilities(data, max_parents=4, cores=1, **options).values
+        found = found + found.T
         yield f"Sachs, {label}: {_against(found, true | true.T, np.tri(len(true), k=-1) > 0)}"
 
 

@@ -113,7 +113,7 @@ class Sample:
 
     @property
     def has_contexts(self) -> bool:
-        """Whether categories were given their levels in groups or seasons as parents."""
+        """Whether some parents stood for the levels or the spreads of groups or seasons."""
         return bool((self.settings.get("data") or {}).get("design", {}).get("contexts"))
 
     @property

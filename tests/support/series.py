@@ -10,7 +10,7 @@ from tests.support.enumeration import Posterior, all_dags, codes, family_weights
 
 
 def named(values):
-    return pd.DataFrame(values, columns=list("abcdefghijkl"[: np.shape(values)[1]]))
+    return pd.DataFrame(values, columns=list("abcdefhijklm"[: np.shape(values)[1]]))
 
 
 def autoregressive(rows, size, slope, seed=0):

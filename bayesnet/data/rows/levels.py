@@ -16,13 +16,19 @@ from bayesnet._utils.option_names import option
 from bayesnet.data.columns import Typing
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.limits import MIN_ROWS
-from bayesnet.data.rows.features import features_of
+from bayesnet.data.rows.features import features_of, tamed
 from bayesnet.data.rows.layout import Layout, joint_codes
 from bayesnet.data.rows.projection import Projection
 from bayesnet.data.rows.short_series import bias_matters, unbiased
 from bayesnet.data.variables import Variable
 
 _MOST_CLASSES, _ROWS_PER_CLASS = 12, 60
+# In nats. A slight gain does not pay for bending a relation that is linear as given.
+_LOG_GAIN, _LOG_GAIN_PER_ROW = 10.0, 0.05
+# The share of the variance of the rows' sizes that lies between groups, and in how many rows.
+_SPREAD_SHARE, _SPREAD_ROWS = 0.05, 30
+
+Context = tuple[Floats, Variable]
 
 
 def fitted_levels(dataset: Dataset, layout: Layout, terms: Floats) -> Projection | None:
@@ -44,33 +50,47 @@ def without_levels(
 ) -> Dataset:
     """The table of what varies within groups and times. `dataset` may hold lagged copies."""
     _check_freedom(fit, layout)
-    size, lags = len(trending), dataset.lags
-    notes = [_groups_note(layout)] if len(layout.groups) else []
-    short = lags > 0 and len(layout.groups) > 0 and bias_matters(layout.series)
-    if short:
+    size, grouped = len(trending), len(layout.groups) > 0
+    if dataset.lags and grouped and bias_matters(layout.series):
         dataset = _as_measurements(dataset, size, typing)
     measured = np.array([variable.kind == "continuous" for variable in dataset.variables])
-    left = np.zeros(dataset.table.T.shape)
-    left[measured] = fit.residuals(dataset.table.T[measured])
-    share = 1 - fit.parameters / len(dataset.table)
-    if lags and len(layout.groups):
-        present = np.tile(measured[:size], lags + 1)
-        left[present], inflation = unbiased(left[present], lags, layout, fit)
+    # Only a score that chooses each column's scale has a use for levels that multiply.
+    logged = np.tile(_multiplied(dataset, fit) & (typing == "kinds"), dataset.lags + 1)
+    values = dataset.table.T.copy()
+    values[logged] = np.log(values[logged])
+    left, share = fit.residuals(values[measured]), 1 - fit.parameters / len(dataset.table)
+    if dataset.lags and grouped and measured.any():
+        left, inflation = unbiased(left, dataset.lags, layout, fit)
         share /= inflation
-    centres = np.nansum(dataset.table, axis=0) / np.maximum((~np.isnan(dataset.table)).sum(0), 1)
-    values = np.where(measured, left.T + centres, dataset.table)
-    levelled = np.flatnonzero(~measured[:size] & (trending | (len(layout.groups) > 0)))
-    for column in levelled:
-        if not np.nan_to_num(fit.residuals(dataset.table.T[[column]])).any():
-            values[:, column : size * (lags + 1) : size] = 0
-            levelled = levelled[levelled != column]
-    dataset = replace(
-        dataset,
-        values=np.asfortranarray(values),
-        weights=dataset.row_weights * _kept(dataset, share),
-        notes=(*notes, *dataset.notes),
-    )
-    return _with_contexts(dataset, fit, levelled, typing)
+    values[measured] = left + pd.DataFrame(values[measured].T).mean().to_numpy()[:, None]
+    values[logged] = np.exp(values[logged])
+    levelled = []
+    for column in np.flatnonzero(~measured[:size] & (trending | grouped)).tolist():
+        if np.nan_to_num(fit.residuals(values[[column]])).any():
+            levelled.append(column)
+        else:
+            values[column::size] = 0
+    contexts = _level_contexts(dataset, fit, levelled, typing)
+    if grouped and typing == "kinds":
+        contexts += _spread_context(left[: measured[:size].sum()], fit.factors[0])
+    notes = [_groups_note(layout)] if grouped else []
+    if logged.any():
+        notes.append(f"The levels multiply in {quoted(dataset.names_where(logged[:size]))}.")
+    weights, notes = dataset.row_weights * _kept(dataset, share), [*notes, *dataset.notes]
+    dataset = replace(dataset, values=values.T, weights=weights, notes=tuple(notes))
+    return _with_contexts(dataset, contexts)
+
+
+def _multiplied(dataset: Dataset, fit: Projection) -> Flags:
+    """The variables whose logarithms the levels fit far better, Jacobian and all."""
+    size = len(dataset.own_names)
+    lowest = np.fmin.reduce(dataset.table).reshape(-1, size).min(axis=0)
+    chosen = (lowest > 0) & [x.kind == "continuous" for x in dataset.variables[:size]]
+    plain = dataset.table.T[:size][chosen]
+    before, after = (np.nanstd(fit.residuals(x), axis=1) + 1e-300 for x in (plain, np.log(plain)))
+    gains = np.log(before) - np.log(after) - np.nanmean(np.log(plain), axis=1)
+    chosen[chosen] = gains > max(_LOG_GAIN_PER_ROW, _LOG_GAIN / len(dataset.table))
+    return chosen
 
 
 def _kept(dataset: Dataset, share: float) -> float:
@@ -112,15 +132,34 @@ def _as_measurements(dataset: Dataset, size: int, typing: Typing) -> Dataset:
     )
 
 
-def _with_contexts(dataset: Dataset, fit: Projection, columns: Ints, typing: Typing) -> Dataset:
-    if not len(columns):
-        return dataset
-    owners = tuple(dataset.names[column] for column in columns)
+def _level_contexts(
+    dataset: Dataset, fit: Projection, columns: list[int], typing: Typing
+) -> list[Context]:
     cells = joint_codes(fit.factors)
-    if not len(fit.terms) and cells.max() < _most_classes(len(cells)):
-        contexts = [_nominal("[group]", cells, owners)]
-    else:
-        contexts = [_context(dataset.reordered([x]), fit, typing) for x in columns.tolist()]
+    if columns and not len(fit.terms) and cells.max() < _most_classes(len(cells)):
+        return [_nominal("[group]", cells, tuple(dataset.names[x] for x in columns))]
+    return [_context(dataset.reordered([column]), fit, typing) for column in columns]
+
+
+def _spread_context(left: Floats, groups: Ints) -> list[Context]:
+    """How widely each row's group varies, if groups differ in that. Any variable may use it.
+
+    Otherwise the size of one variable would predict the spread of all the others.
+    """
+    if np.count_nonzero(np.nan_to_num(left).any(axis=1)) < 2:
+        return []
+    sizes, codes = np.abs(tamed(left)).mean(axis=0), pd.factorize(groups)[0]
+    means, length = np.bincount(codes, sizes) / np.bincount(codes), len(codes) / (codes.max() + 1)
+    within = np.var(sizes - means[codes]) * length / max(length - 1, 1e-9)
+    # Subtracting a mean makes the sizes of a few rows alike by itself.
+    share = 1 - within / max(sizes.var(), 1e-300) - 1 / max(length - 1, 1) ** 2
+    if share < max(_SPREAD_SHARE, _SPREAD_ROWS / len(codes)):
+        return []
+    spreads = np.log(means + 0.01 * means.mean())[codes]
+    return [(spreads, Variable("[spread]", context_of=()))]
+
+
+def _with_contexts(dataset: Dataset, contexts: list[Context]) -> Dataset:
     if taken := set(dataset.names) & {variable.name for _, variable in contexts}:
         raise ValueError(f"Rename {quoted(sorted(taken))}: the model needs that name.")
     flags = dataset.intervened
@@ -132,7 +171,7 @@ def _with_contexts(dataset: Dataset, fit: Projection, columns: Ints, typing: Typ
     )
 
 
-def _context(column: Dataset, fit: Projection, typing: Typing) -> tuple[Floats, Variable]:
+def _context(column: Dataset, fit: Projection, typing: Typing) -> Context:
     """A column's fitted level in each row: as a number if that can hold it, or else in classes."""
     features, name = features_of(column)[0], f"{column.names[0]}[level]"
     if column.variables[0].kind == "count":
@@ -150,7 +189,7 @@ def _most_classes(rows: int) -> int:
     return int(np.clip(rows // _ROWS_PER_CLASS, 3, _MOST_CLASSES))
 
 
-def _nominal(name: str, codes: Ints, owners: tuple[str, ...]) -> tuple[Floats, Variable]:
+def _nominal(name: str, codes: Ints, owners: tuple[str, ...]) -> Context:
     labels = tuple(map(str, range(codes.max() + 1)))
     return codes.astype(np.float64), Variable(name, "nominal", labels, context_of=owners)
 

@@ -75,3 +75,22 @@ def test_the_beer_tax_has_its_sign_within_states(shared):
     result = bn.sample(data, groups="state", knowledge=known, seed=1, progress=False)
     assert bn.edge_probabilities(result).sel(source="spirits", target="rate") > 0.9
     assert bn.effect(result, data, "beertax", "rate", values=(0.4, 0.5)).mean() < 0
+
+
+@pytest.mark.parametrize("shape", [(3, 300), (30, 30)])
+def test_levels_that_multiply_make_no_edges(shape):
+    data = stacked(*shape, 4, shared=0.5)
+    data["b"] += 0.6 * data["a"]
+    assert sure(np.exp(data / 2), None, groups="g") == {"ab"}
+
+
+def test_groups_that_vary_more_make_no_edges():
+    data = stacked(30, 30, 4)
+    data["b"] += 0.6 * data["a"]
+    scales = np.random.default_rng(0).lognormal(0, 0.6, 30)[data["g"]]
+    data = data.mul(scales, axis=0).assign(g=data["g"])
+    assert sure(data, None, groups="g") == {"ab"}
+    result = bn.sample(data, groups="g", confounders=True, seed=1, progress=False)
+    assert list(bn.pag_table(result, 0.5)[["source", "target"]].values.ravel()) == ["a", "b"]
+    with pytest.raises(ValueError, match="cannot be used with `lags`"):
+        bn.sample(data, groups="g", lags=1, confounders=True)
