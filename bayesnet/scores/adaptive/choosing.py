@@ -17,6 +17,7 @@ from bayesnet.scores.engine.packing import PackedScore
 # The memo holds up to three numbers of each kind for a family.
 SCORE, BEST_FORM = range(2)
 _NUMBERS = 3
+_MOST_UNORDERED = 6  # levels of a column of numbers that may stand for names
 _UNORDERED = 15.0  # a chi-squared statistic
 
 
@@ -58,7 +59,7 @@ def _may_be_unordered(packed: PackedScore, node: int, parents: Parents, count: i
     if not whole(packed, node, f.ORDERED):
         return True
     strongest = 0.0
-    for position in range(count if whole(packed, node, f.TABULAR) else 0):
+    for position in range(count if whole(packed, node, f.CLASSES) <= _MOST_UNORDERED else 0):
         for offset in range(1, whole(packed, node, f.GATED)):
             covariance = moment(packed, node, node, offset, member(parents, position), 0)
             strongest = max(strongest, covariance**2)

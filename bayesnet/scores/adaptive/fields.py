@@ -45,7 +45,8 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
     LEAD_JACOBIAN,  # the summed log slope of the lead scale, less that scale's cost
     GIVEN_JACOBIAN,
     RELIABILITY,
-) = range(REAL_COLUMNS := 5)
+    SPREAD,  # the share of the rows that do not have its commonest value
+) = range(REAL_COLUMNS := 6)
 
 # The forms: regressions on the lead and the given scale, two logits, and a table.
 ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE = range(FORMS := 5)
@@ -64,7 +65,7 @@ FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for two lists of parents
 OWN_TALLY = FAMILIES + 2 * 32
 
 # `work`: single numbers, short vectors, two square matrices, and then lines of one number a row.
-UNEXPLAINED, IF_NORMAL, DEVIATION, SQUASH, CONCENTRATION, RIDGE, RECALLED = range(7)
+UNEXPLAINED, IF_NORMAL, DEVIATION, SQUASH, CONCENTRATION, RIDGE, PRICE, RECALLED = range(8)
 COEFFICIENTS = RECALLED + 3
 SPREAD_COEFFICIENTS, STEP, STEPS, PRECISIONS, NOISE, SHARES = (
     COEFFICIENTS + MOST_COEFFICIENTS * place for place in range(1, 7)

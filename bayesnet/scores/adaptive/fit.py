@@ -45,6 +45,9 @@ from bayesnet.scores.relations import (
 # The precision of a logit's slopes, for a balanced yes/no parent. The score's is slight, since it
 # counts parameters instead; draws need more, or a parent that separates the classes has no sign.
 _SCORE_RIDGE, _POSTERIOR_RIDGE = 0.003, 0.06
+# Once a relation is known to bend, estimates take every term that predicts better, as by AIC.
+# With only those that the score is sure of, intervals would be narrow and off.
+_CURVE_PRICE = 1.0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,7 +62,7 @@ class AdaptiveFit(FittedScore):
     def packed(self) -> PackedScore:
         packed, address = super().packed(), FITTING.address(fit_chosen_form)
         packed.tally[f.ADDRESS - f.OWN_TALLY] = 0 if callable(address) else address
-        packed.work[f.RIDGE] = _SCORE_RIDGE
+        packed.work[f.RIDGE], packed.work[f.PRICE] = _SCORE_RIDGE, 0.0
         return packed
 
     def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
@@ -106,8 +109,11 @@ class AdaptiveFit(FittedScore):
         packed, listed = self._scratch(_SCORE_RIDGE), np.array(parents, np.int16)
         return np.array([fit_form(packed, node, listed, len(listed), x) for x in range(f.FORMS)])
 
-    def _fitted(self, node: int, parents: Sequence[int], form: int) -> PackedScore:
+    def _fitted(
+        self, node: int, parents: Sequence[int], form: int, price: float = 0.0
+    ) -> PackedScore:
         packed = self._scratch(_POSTERIOR_RIDGE)
+        packed.work[f.PRICE] = price
         fit_form(packed, node, np.array(parents, np.int16), len(parents), form)
         return packed
 
@@ -119,6 +125,9 @@ class AdaptiveFit(FittedScore):
 
     def _in_form(self, node: int, parents: Sequence[int], form: int) -> FamilyPosterior:
         packed, coding = self._fitted(node, parents, form), self.codings[node]
+        linear = 1 + self._wholes[list(parents), f.LEAD].sum()
+        if packed.tally[f.TERM_COUNT - f.OWN_TALLY] > linear:
+            packed = self._fitted(node, parents, form, _CURVE_PRICE)
         codings, own = [self.codings[x] for x in parents], packed.tally[-f.OWN_TALLY :]
         if form == f.TABLE:
             return self._table(node, parents, packed.work[f.CONCENTRATION])

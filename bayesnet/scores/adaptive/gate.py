@@ -1,6 +1,7 @@
 """What a family's second moments alone say about each parent. No pass over the rows is needed."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from bayesnet.scores.engine.packing import PackedScore
 from bayesnet.scores.gaussian.kernels import SINGULAR, eliminate
 
 _MOST_RESPONSES = 3  # of an ordered child
+_FEW_CLASSES = 4  # which may be the codes of names
 _DEPENDENT = 1e-9
 _SURPRISE = 3.5  # deviations
 
@@ -88,33 +90,42 @@ def linear_gain(packed: PackedScore, node: int, parents: Parents, count: int) ->
     return gain
 
 
-@routine
-def weakest_parent(
-    packed: PackedScore, node: int, parents: Parents, count: int
-) -> tuple[int, float, float]:
-    """The position of the parent that adds least to the rest, its promise, and its linear gain.
+class Weakest(NamedTuple):
+    """The parent that adds least to the rest. Its figures are in nats."""
 
-    Promise is positive if its gain, linear or not, is more than chance often gives.
-    """
+    position: int  # -1 if the family is too large to judge
+    promise: float  # positive if its gain, linear or not, is more than chance often gives
+    linear: float  # the gain of its lead features
+    curved: float  # that of its other features, beyond what chance often gives
+    rival: int  # the position of the parent with the least linear gain
+
+
+@routine
+def weakest_parent(packed: PackedScore, node: int, parents: Parents, count: int) -> Weakest:
+    """Judge each parent beside all features of the others."""
     width = whole(packed, node, f.LEAD)
     responses = max(min(whole(packed, node, f.GATED), _MOST_RESPONSES), width)
+    if count > 1 and whole(packed, node, f.ORDERED) * whole(packed, node, f.CLASSES) > _FEW_CLASSES:
+        responses = 1  # no form could use more
     side = _gather(packed, node, parents, count, f.GATED, responses)
+    found, least, start = Weakest(-1, math.inf, 0.0, 0.0, 0), math.inf, 0
     if not side:
-        return -1, 0.0, 0.0
+        return found
     _sweep(packed.work[f.EQUATIONS :], side, side - responses)
-    weakest, least, its_gain, start = 0, math.inf, 0.0, 0
+    rival = 0
     for position in range(count):
         lead = whole(packed, f.member(parents, position), f.LEAD)
         size = whole(packed, f.member(parents, position), f.GATED)
         linear, every = _drop(packed, node, side, responses, start, lead, size)
-        promise = max(
-            linear - _by_chance(lead * width, 1.6, 0.4),
-            every - _by_chance(size * responses, 2.6, 1.5),
-        )
-        if promise < least:
-            weakest, least, its_gain = position, promise, linear
+        straight = linear - _by_chance(lead * width, 1.6, 0.4)
+        promise = max(straight, every - _by_chance(size * responses, 2.6, 1.5))
+        if promise < found.promise:
+            curved = every - linear - _by_chance(size * responses - lead * width, 2.6, 1.5)
+            found = Weakest(position, promise, linear, curved, 0)
+        if straight < least:
+            rival, least = position, straight
         start += size
-    return weakest, least, its_gain
+    return Weakest(found.position, found.promise, found.linear, found.curved, rival)
 
 
 @routine

@@ -102,6 +102,7 @@ def table_fields(dataset: Dataset, table: CodedTable) -> Fields:
                 wholes[node, f.GIVEN] = made + len(own)
                 own = np.vstack((own, coding.score(column, 1)))
         features.append(own)
+        reals[node, f.SPREAD] = 1 - coding.tally.masses.max() / coding.tally.n
         made += len(own)
         if isinstance(coding, Numbers) and coding.cuts is None:
             _describe_measurement(coding, column, weights, reals[node])

@@ -93,13 +93,17 @@ class Margin:
         span = values[-1] - values[0] or 1.0
         half = 0.5 if whole else min(1e-7 * span, np.diff(values).min(initial=span) / 4)
         tied = (masses >= max(0.02 * masses.sum(), 2)) | (whole or len(values) <= FEW_LEVELS)
-        ends = [max(values[0] - span, 0) - 0.5, values[-1] + span + 0.5] if whole else []
+        if whole:
+            ends = [max(values[0] - span, 0) - 0.5, values[-1] + span + 0.5]
+        else:  # a tie at either end is a floor or a ceiling; any other end has a tail
+            ends = (values[[0, -1]] + np.array([-span, span]) / 10)[~tied[[0, -1]]].tolist()
         knots = np.concatenate((values[tied] - half, values[tied] + half, ends))
         if np.count_nonzero(~tied) > 1:
-            rest = Tally(values[~tied], masses[~tied])
-            knots = np.append(knots, normal_scale(rest).knots)
-        knots = np.unique(np.append(knots, [values[0] - half, values[-1] + half]))
-        below = np.append(0, masses.cumsum())[values.searchsorted(knots)]
+            knots = np.append(knots, normal_scale(Tally(values[~tied], masses[~tied])).knots)
+        knots, totals = np.unique(knots), np.append(0, masses.cumsum())
+        below = (
+            totals[values.searchsorted(knots)] + totals[values.searchsorted(knots, "right")]
+        ) / 2
         below += _UNSEEN * (knots - knots[0]) / (knots[-1] - knots[0])
         cdf = Scale(knots, below / below[-1])
         last = values[values.searchsorted(coding.cuts) - 1]  # type: ignore[arg-type]

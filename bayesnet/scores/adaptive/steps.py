@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from bayesnet._jit.compiling import inline
+from bayesnet._jit.compiling import inline, routine
 from bayesnet._jit.references import reference
 from bayesnet._jit.vectors import view
 from bayesnet._utils.arrays import Parents
@@ -17,7 +17,7 @@ from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.choosing import SCORE, best_form, look_up, store
 from bayesnet.scores.adaptive.coarseness import leaked_gain
 from bayesnet.scores.adaptive.fields import crowding, edge_cost, member, real, whole
-from bayesnet.scores.adaptive.gate import helps_jointly, linear_gain, weakest_parent
+from bayesnet.scores.adaptive.gate import Weakest, helps_jointly, linear_gain, weakest_parent
 from bayesnet.scores.engine.packing import PackedScore
 
 # The shape of the noise can add at most this many times what a step gains under normal noise.
@@ -31,6 +31,9 @@ _LINEAR_ROOTS, _LINEAR_NATS = 1.5, 12.0
 # A step is lifted to its reverse by up to a few nats, plus a share of its gain that is at most
 # this much a row. Later steps give the lift back, at the same share of their gains.
 _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
+# Moments stand in for a logit up to this gain, unless a column is nearly all one value or few rows
+# could show the two columns' other values together.
+_MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
 
 
 def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int) -> float:
@@ -80,40 +83,61 @@ def _take_off_weakest(
     packed: PackedScore, node: int, family: Parents, size: int
 ) -> tuple[float, float]:
     """Move the weakest parent to the end, keeping the rest in order. Returns its gain and lift."""
-    position, promise, linear = weakest_parent(packed, node, family, size)
+    weakest = weakest_parent(packed, node, family, size)
+    position, others = weakest.position, _list(packed, 1)
     if position < 0:
         return -math.inf, 0.0
-    hopeful = promise > 0.0 or (size > 1 and helps_jointly(packed, node, family, size, position))
-    weight = if_normal = 0.0
-    if hopeful:
-        weight, if_normal, _ = best_form(packed, node, family, size)
-        position = _least_missed(packed, node, family, size)
     parent = member(family, position)
+    cost = _cost(packed, node, family, size, parent)
+    _copy_without(family, size, position, others)
+    gain = weakest.linear - cost
+    if weakest.promise > 0.0:
+        gain = linear_gain(packed, node, family, size) - linear_gain(packed, node, others, size - 1)
+        settled = _is_simply_linear(packed, node, parent, weakest, gain + cost)
+    else:
+        settled = size == 1 or not helps_jointly(packed, node, family, size, position)
+    weight = if_normal = 0.0
+    if not settled:
+        weight, if_normal, _ = best_form(packed, node, family, size)
+        if weakest.rival != position:
+            without = best_form(packed, node, others, size - 1).weight
+            _copy_without(family, size, weakest.rival, others)
+            if best_form(packed, node, others, size - 1).weight > without:
+                position, parent = weakest.rival, member(family, weakest.rival)
     _copy_without(family, size, position, family)
     family[size - 1] = parent
+    return (gain, 0.0) if settled else _step(packed, node, family, size, weight, if_normal)
+
+
+@inline
+def _is_simply_linear(
+    packed: PackedScore, node: int, parent: int, weakest: Weakest, gross: float
+) -> bool:
+    """Whether a logit would only confirm a moderate linear gain, and so need not be fitted."""
+    n, own, other = (
+        real(packed, node, f.N),
+        real(packed, node, f.SPREAD),
+        real(packed, parent, f.SPREAD),
+    )
+    single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
+    ample = min(own, other) > _LEAST_SPREAD and n * own * other > _LEAST_JOINT_ROWS
+    agreed = abs(weakest.linear - gross) < 1.0 + gross / 3 and weakest.curved < gross / 4
+    moderate = gross < max(_MODERATE_NATS, _LIFT_A_ROW * n)
+    return whole(packed, node, f.CLASSES) > 0 and single and ample and agreed and moderate
+
+
+@routine
+def _cost(packed: PackedScore, node: int, family: Parents, size: int, parent: int) -> float:
+    """What the linear terms of one of the parents cost."""
     n, width, lead = (
         real(packed, node, f.N),
         whole(packed, node, f.LEAD),
         whole(packed, parent, f.LEAD),
     )
-    before = 0
-    for other in range(size - 1):
-        before += whole(packed, member(family, other), f.LEAD)
-    cost = edge_cost(n, lead * width) + crowding(n, before, lead, width)
-    if not hopeful:
-        return linear - cost, 0.0
-    return _step(packed, node, family, size, weight, if_normal, cost)
-
-
-@inline
-def _least_missed(packed: PackedScore, node: int, family: Parents, size: int) -> int:
-    others, best, weakest = _list(packed, 1), -math.inf, 0
+    before = -lead
     for position in range(size):
-        _copy_without(family, size, position, others)
-        weight = best_form(packed, node, others, size - 1).weight
-        if weight > best:
-            best, weakest = weight, position
-    return weakest
+        before += whole(packed, member(family, position), f.LEAD)
+    return edge_cost(n, lead * width) + crowding(n, before, lead, width)
 
 
 @inline
@@ -130,11 +154,11 @@ def _step(
     size: int,
     weight: float,
     if_normal: float,
-    cost: float,
 ) -> tuple[float, float]:
     """The gain and the lift of the last parent, given the best form of the whole family."""
     parent, n = member(family, size - 1), real(packed, node, f.N)
     without = best_form(packed, node, family, size - 1)
+    cost = _cost(packed, node, family, size, parent)
     if not min(weight, without.weight) > -math.inf:
         return -math.inf, 0.0
     normal = if_normal - without.if_normal

@@ -24,6 +24,7 @@ from bayesnet.scores.categorical.counting import (
 )
 from bayesnet.scores.engine.packing import PackedScore
 
+_MOST_CELLS_A_ROW = 10
 _CONCENTRATIONS = (0.4, 2.0, 10.0, 50.0)
 
 
@@ -58,7 +59,7 @@ def count_family(
 def table_fit(packed: PackedScore, node: int, parents: Parents, count: int) -> float:
     """The log Bayes factor against no parents. Leaves the best concentration in `work`."""
     n, work = real(packed, node, f.N), packed.work
-    cells = count_family(packed, node, parents, count, 0, 20 * n) if count else 0
+    cells = count_family(packed, node, parents, count, 0, _MOST_CELLS_A_ROW * n) if count else 0
     if not cells:
         return -math.inf
     levels, unit = packed.ints[packed.ints[LEVELS] + node], packed.reals[packed.ints[f.UNIT]]

@@ -51,9 +51,10 @@ def parameters_of_term(packed: PackedScore, node: int) -> int:
 
 @routine
 def term_cost(packed: PackedScore, node: int, length: int) -> float:
-    """What one more curve or product costs."""
+    """What one more curve or product costs. A PRICE that is set replaces most of it."""
     n, width = real(packed, node, f.N), parameters_of_term(packed, node)
-    return edge_cost(n, width) + crowding(n, length - 1, 1, width) + _CHOICE_COST
+    price = packed.work[f.PRICE] * width or edge_cost(n, width) + _CHOICE_COST
+    return price + crowding(n, length - 1, 1, width)
 
 
 @routine
@@ -72,7 +73,7 @@ def propose_terms(
     The first `residuals` lines of residuals are weighted, and scaled to make their product with a
     standardized feature a z statistic.
     """
-    bar = term_cost(packed, node, length) - _BENEFIT_OF_DOUBT
+    bar = max(term_cost(packed, node, length) - _BENEFIT_OF_DOUBT, _BENEFIT_OF_DOUBT)
     room = min(packed.ints[f.WIDEST], f.MOST_COEFFICIENTS // parameters_of_term(packed, node) - 24)
     best, end = 0.0, length
     for position in range(count):
