@@ -18,7 +18,9 @@ from bayesnet.scores.engine.packing import PackedScore
 SCORE, BEST_FORM = range(2)
 _NUMBERS = 3
 _MOST_UNORDERED = 6  # levels of a column of numbers that may stand for names
-_UNORDERED = 15.0  # a chi-squared statistic
+# Their order is in doubt if a parent tells this much beyond it: as a chi-squared statistic, and
+# as a share of what any parent tells along it.
+_UNORDERED, _UNORDERED_SHARE = 15.0, 0.3
 
 
 class BestForm(NamedTuple):
@@ -58,12 +60,14 @@ def _may_be_unordered(packed: PackedScore, node: int, parents: Parents, count: i
     """Whether a child is nominal, or has few levels whose order does not tell all."""
     if not whole(packed, node, f.ORDERED):
         return True
-    strongest = 0.0
+    ordered = unordered = 0.0
     for position in range(count if whole(packed, node, f.CLASSES) <= _MOST_UNORDERED else 0):
-        for offset in range(1, whole(packed, node, f.GATED)):
-            covariance = moment(packed, node, node, offset, member(parents, position), 0)
-            strongest = max(strongest, covariance**2)
-    return strongest * real(packed, node, f.N) > _UNORDERED
+        for offset in range(whole(packed, node, f.GATED)):
+            square = moment(packed, node, node, offset, member(parents, position), 0) ** 2
+            ordered, unordered = (
+                (ordered, max(unordered, square)) if offset else (max(ordered, square), unordered)
+            )
+    return unordered > max(_UNORDERED / real(packed, node, f.N), _UNORDERED_SHARE * ordered)
 
 
 @inline

@@ -15,7 +15,9 @@ from bayesnet.scores.engine.packing import PackedScore
 from bayesnet.scores.gaussian.kernels import SINGULAR, eliminate
 
 _MOST_RESPONSES = 3  # of an ordered child
-_FEW_CLASSES = 4  # which may be the codes of names
+# A gain is promising at this many deviations above its mean under chance, plus this many nats.
+_LEAD_FEATURES, _ANY_FEATURE = (1.6, 0.4), (2.6, 3.0)
+FEW_CLASSES = 4  # which may be the codes of names
 _DEPENDENT = 1e-9
 _SURPRISE = 3.5  # deviations
 
@@ -105,7 +107,7 @@ def weakest_parent(packed: PackedScore, node: int, parents: Parents, count: int)
     """Judge each parent beside all features of the others."""
     width = whole(packed, node, f.LEAD)
     responses = max(min(whole(packed, node, f.GATED), _MOST_RESPONSES), width)
-    if count > 1 and whole(packed, node, f.ORDERED) * whole(packed, node, f.CLASSES) > _FEW_CLASSES:
+    if count > 1 and whole(packed, node, f.ORDERED) * whole(packed, node, f.CLASSES) > FEW_CLASSES:
         responses = 1  # no form could use more
     side = _gather(packed, node, parents, count, f.GATED, responses)
     found, least, start = Weakest(-1, math.inf, 0.0, 0.0, 0), math.inf, 0
@@ -117,10 +119,10 @@ def weakest_parent(packed: PackedScore, node: int, parents: Parents, count: int)
         lead = whole(packed, f.member(parents, position), f.LEAD)
         size = whole(packed, f.member(parents, position), f.GATED)
         linear, every = _drop(packed, node, side, responses, start, lead, size)
-        straight = linear - _by_chance(lead * width, 1.6, 0.4)
-        promise = max(straight, every - _by_chance(size * responses, 2.6, 1.5))
+        straight = linear - _by_chance(lead * width, _LEAD_FEATURES)
+        promise = max(straight, every - _by_chance(size * responses, _ANY_FEATURE))
         if promise < found.promise:
-            curved = every - linear - _by_chance(size * responses - lead * width, 2.6, 1.5)
+            curved = every - linear - _by_chance(size * responses - lead * width, _ANY_FEATURE)
             found = Weakest(position, promise, linear, curved, 0)
         if straight < least:
             rival, least = position, straight
@@ -144,8 +146,8 @@ def helps_jointly(
 
 
 @inline
-def _by_chance(freedom: int, deviations: float, margin: float) -> float:
-    return freedom / 2 + deviations * math.sqrt(freedom / 2) + margin
+def _by_chance(freedom: int, bar: tuple[float, float]) -> float:
+    return freedom / 2 + bar[0] * math.sqrt(freedom / 2) + bar[1]
 
 
 @inline

@@ -17,7 +17,13 @@ from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.choosing import SCORE, best_form, look_up, store
 from bayesnet.scores.adaptive.coarseness import leaked_gain
 from bayesnet.scores.adaptive.fields import crowding, edge_cost, member, real, whole
-from bayesnet.scores.adaptive.gate import Weakest, helps_jointly, linear_gain, weakest_parent
+from bayesnet.scores.adaptive.gate import (
+    FEW_CLASSES,
+    Weakest,
+    helps_jointly,
+    linear_gain,
+    weakest_parent,
+)
 from bayesnet.scores.engine.packing import PackedScore
 
 # The shape of the noise can add at most this many times what a step gains under normal noise.
@@ -31,8 +37,8 @@ _LINEAR_ROOTS, _LINEAR_NATS = 1.5, 12.0
 # A step is lifted to its reverse by up to a few nats, plus a share of its gain that is at most
 # this much a row. Later steps give the lift back, at the same share of their gains.
 _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
-# Moments stand in for a logit up to this gain, unless a column is nearly all one value or few rows
-# could show the two columns' other values together.
+# Moments stand in for a logit between two ratings, and otherwise up to this gain. They cannot if a
+# column is nearly all one value, or few rows could show the two columns' other values together.
 _MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
 
 
@@ -113,7 +119,7 @@ def _take_off_weakest(
 def _is_simply_linear(
     packed: PackedScore, node: int, parent: int, weakest: Weakest, gross: float
 ) -> bool:
-    """Whether a logit would only confirm a moderate linear gain, and so need not be fitted."""
+    """Whether a logit would only confirm the linear gain, and so need not be fitted."""
     n, own, other = (
         real(packed, node, f.N),
         real(packed, node, f.SPREAD),
@@ -121,8 +127,10 @@ def _is_simply_linear(
     )
     single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
     ample = min(own, other) > _LEAST_SPREAD and n * own * other > _LEAST_JOINT_ROWS
-    agreed = abs(weakest.linear - gross) < 1.0 + gross / 3 and weakest.curved < gross / 4
-    moderate = gross < max(_MODERATE_NATS, _LIFT_A_ROW * n)
+    agreed = abs(weakest.linear - gross) < 2.5 + gross / 3 and weakest.curved < gross / 2
+    fine = min(whole(packed, node, f.CLASSES), whole(packed, parent, f.CLASSES)) > FEW_CLASSES
+    ratings = fine and whole(packed, node, f.TABULAR) * whole(packed, parent, f.TABULAR) > 0
+    moderate = gross < max(_MODERATE_NATS, _LIFT_A_ROW * n) or (ratings and min(own, other) > 0.5)
     return whole(packed, node, f.CLASSES) > 0 and single and ample and agreed and moderate
 
 

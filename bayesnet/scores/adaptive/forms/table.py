@@ -25,6 +25,7 @@ from bayesnet.scores.categorical.counting import (
 from bayesnet.scores.engine.packing import PackedScore
 
 _MOST_CELLS_A_ROW = 10
+_SPENT = 1.4  # about the least that a degree of freedom must add to chi-squared for a table to win
 _CONCENTRATIONS = (0.4, 2.0, 10.0, 50.0)
 
 
@@ -96,7 +97,7 @@ def table_fit(packed: PackedScore, node: int, parents: Parents, count: int) -> f
 def table_surprise(
     packed: PackedScore, node: int, parents: Parents, count: int, tested: int
 ) -> float:
-    """Pearson's statistic for `parents[tested]` given the rest, in deviations above its mean.
+    """Pearson's statistic for `parents[tested]` given the rest, in deviations above its cost.
 
     It is NaN if the family has no table with enough rows.
     """
@@ -123,4 +124,6 @@ def table_surprise(
             statistic += total * squares / mass - mass if mass else 0.0
             rows += mass > 0.0
         freedom += max(rows, 0) * max(columns, 0)
-    return (statistic * packed.reals[ints[f.UNIT]] - freedom - 2) / math.sqrt(2 * freedom + 1)
+    return (statistic * packed.reals[ints[f.UNIT]] - _SPENT * freedom - 2) / math.sqrt(
+        2 * freedom + 1
+    )
