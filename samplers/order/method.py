@@ -33,7 +33,7 @@ from bayesnet.samplers.order.tuning.pace import pace_of
 from bayesnet.samplers.order.tuning.record import Matrix, Ranking, Tuning
 from bayesnet.samplers.shared.products import ProductSearch
 from bayesnet.scores.target import Target
-from bayesnet.search.boss.api import best_parents
+from bayesnet.search.boss.api import starting_parents
 
 
 class _Built(NamedTuple):
@@ -88,7 +88,7 @@ class Order(Method):
 
     def start(self, chain: int, rng: np.random.Generator, stop: Callable[[], bool]) -> State:
         # A thorough search tends to one optimum, so all chains but the first get a plain one.
-        parents = best_parents(self.target, rng, kicks=0 if chain else None, stop=stop)
+        parents = starting_parents(self.target, rng, chain == 0, stop)
         return new_chain(parents, self.replicas, self.births, rng, self.target.children).arrays()
 
     def start_at(self, draw: Draws, rng: np.random.Generator) -> State:

@@ -24,7 +24,7 @@ from bayesnet.samplers.structure.moves import (
 )
 from bayesnet.samplers.structure.starts import given_parents, random_parents
 from bayesnet.scores.target import Target
-from bayesnet.search.boss.api import best_parents
+from bayesnet.search.boss.api import starting_parents
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -88,7 +88,7 @@ class Structure(Method):
         elif chain % 2:
             parents = random_parents(self.target, rng)
         else:
-            parents = best_parents(self.target, rng, stop=stop)
+            parents = starting_parents(self.target, rng, True, stop)
         return self._first_state(parents, rng)
 
     def start_at(self, draw: Draws, rng: np.random.Generator) -> State:

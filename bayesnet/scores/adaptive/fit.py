@@ -48,6 +48,7 @@ _SCORE_RIDGE, _POSTERIOR_RIDGE = 0.003, 0.06
 # Once a relation is known to bend, estimates take every term that predicts better, as by AIC.
 # With only those that the score is sure of, intervals would be narrow and off.
 _CURVE_PRICE = 1.0
+_MEMO_FACTOR = 16  # a family takes up to six entries, and losing one can cost a fit
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -101,7 +102,7 @@ class AdaptiveFit(FittedScore):
 
     def _new_memo(self) -> Ints:
         size = len(self.names)
-        return new_cache(memo_keys(size), cache_entries(size))
+        return new_cache(memo_keys(size), min(_MEMO_FACTOR * cache_entries(size), 2**23))
 
     def _weigh_forms(self, node: int, parents: Sequence[int]) -> Floats:
         if not self._real(node, f.N):

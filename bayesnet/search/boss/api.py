@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Target, build_targets, varying_part
 from bayesnet.search.boss.bes import backward_search, graph_weight
 from bayesnet.search.boss.best_parents import TOLERANCE
-from bayesnet.search.boss.run import Climb, SearchSpace
+from bayesnet.search.boss.run import Climb, SearchSpace, is_dear_to_search
 from bayesnet.search.imputation.imputer import impute
 
 if TYPE_CHECKING:
@@ -204,6 +205,19 @@ def best_parents(
     best = results[_first_best([score for score, _ in results])][1]
     assert best is not None
     return best
+
+
+def starting_parents(
+    target: Target, rng: np.random.Generator, thorough: bool, stop: Callable[[], bool]
+) -> Parents:
+    """A good graph for a chain to start from. A costly score lets its rough form find it."""
+    kicks, dataset, score = None if thorough else 0, target.fitted.dataset, target.fitted.score
+    if is_dear_to_search(target) and dataset is not None and score.rough() != score:
+        rough = replace(target, fitted=score.rough().fit(dataset))
+        parents = best_parents(rough, rng, kicks=kicks, stop=stop)
+        if graph_weight(target, parents) > -np.inf:
+            return parents
+    return best_parents(target, rng, kicks=kicks, stop=stop)
 
 
 def _kick_briefly(climb: Climb, size: int) -> None:

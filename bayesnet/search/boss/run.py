@@ -29,6 +29,12 @@ _FEWEST_MOVES = 50
 _FEW_VARIABLES = 30
 # With this many words of data a column, they are.
 _LARGE_COLUMN = 50_000
+_MOST_SEARCHED = 3000  # pairs of variables, times the costliness of the score
+
+
+def is_dear_to_search(target: Target) -> bool:
+    """Whether trying every variable in every family that a search meets would take seconds."""
+    return target.fitted.costliness * target.size**2 > _MOST_SEARCHED
 
 
 @dataclass(frozen=True)
@@ -103,7 +109,9 @@ class Climb:
         self._space, self._stop = space, stop
         self._stopped = self._was_slow = False
         self._steps = 1.0
-        is_small = target.size <= _FEW_VARIABLES and not space.is_costly
+        is_small = target.size <= _FEW_VARIABLES and not (
+            space.is_costly or is_dear_to_search(target)
+        )
         self._surveys = not (space.correlation.size or is_small)
         self._candidates = np.ascontiguousarray(~space.forbidden.T & (not self._surveys))
         self._screen = new_screen(space.correlation, space.rows, space.bayes, target.max_parents)

@@ -26,7 +26,7 @@ from bayesnet.scores.categorical.score import level_counts
 from bayesnet.scores.engine.packing import PARENT_LIMIT
 from bayesnet.scores.registry import score_with_parameters
 from bayesnet.scores.target import Target, build_target
-from bayesnet.search.boss.run import Climb, SearchSpace
+from bayesnet.search.boss.run import Climb, SearchSpace, is_dear_to_search
 from bayesnet.search.imputation.cells import Cells
 from bayesnet.search.imputation.kernels import toggle_parents
 from bayesnet.search.imputation.pieces import split_rows
@@ -34,9 +34,6 @@ from bayesnet.search.imputation.pieces import split_rows
 Stop = Callable[[], bool]
 
 _MOST_SWEEPS = 6  # for one graph
-# Past this many pairs times the score's costliness, the rough score searches. The score itself
-# still draws each edge.
-_MOST_SEARCHED = 3000
 _FEW_GAPS = 0.03  # of any column; so few hardly blur what the first search sees
 # A pair is hardly seen together if the rows that show both are under this share of either's.
 _HARDLY, _FEWEST_SEEN = 0.05, 20
@@ -119,7 +116,7 @@ class _Chain:
         if self.stop():
             return self.cells.completed()
         target = self._target(score)
-        if target.fitted.costliness * target.size**2 > _MOST_SEARCHED:
+        if is_dear_to_search(target):  # the score itself still draws each edge
             self.searched = score.rough()
         graph = self._best(target if self.searched is score else self._target(self.searched))
         self._sweep(score, self._drawn(target, graph), imputer.sweeps)
