@@ -94,6 +94,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--variables", type=int, default=10)
+    parser.add_argument("--only", default="", help="the data whose label holds this text")
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     cases = {
@@ -102,7 +103,7 @@ def main() -> None:
     }.get(args.study, panel_cases(args.shared, args.study, seeds, args.variables))
     measure = varied if args.study in ("robust", "real") else checked
     with contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
-        rows = [{"data": case[0]} | measure(case) for case in cases]
+        rows = [{"data": case[0]} | measure(case) for case in cases if args.only in case[0]]
     totals = pd.DataFrame(rows).groupby("data", sort=False).sum()
     print(pd.concat([totals, totals.sum().to_frame("all").T]).to_string(float_format="%.4g"))
 
