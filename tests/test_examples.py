@@ -1,11 +1,13 @@
 from importlib.util import find_spec
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import bayesnet as bn
-from examples import alarm, averaging, diagnosing, sachs
+from examples import alarm, averaging, diagnosing, rivers, sachs
 from examples.networks import sample_network
+from tests.support.series import autoregressive
 
 needs_pgmpy = pytest.mark.skipif(find_spec("pgmpy") is None, reason="pgmpy is not installed")
 
@@ -56,3 +58,15 @@ def test_sachs(quick, tmp_path, capsys):
 
 def test_diagnosing(quick):
     assert diagnosing.main(quick) == [False, True]
+
+
+def test_rivers(quick, tmp_path, capsys):
+    levels = autoregressive(300, 3, 0.5)
+    levels["b"] += levels["a"].shift(fill_value=0)
+    np.exp(levels).loc[levels.index.repeat(4)].to_csv(tmp_path / "flows.csv", index=False)
+    (tmp_path / "truth.csv").write_text("source,target\na,b\n")
+    table = rivers.main(
+        [str(tmp_path / "flows.csv"), "--truth", str(tmp_path / "truth.csv"), *quick]
+    )
+    assert table[["source", "target", "lag"]].values.tolist() == [["a", "b", 1]]
+    assert "1 of the 1 pairs of neighbours" in capsys.readouterr().out

@@ -3,12 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from bayesnet._utils.arrays import Flags, Floats
+from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.rows.features import standardized
 from bayesnet.data.rows.layout import joint_codes
 from bayesnet.data.rows.projection import Projection
 
-_MOST_KNOTS, _ROWS_PER_KNOT, _ROWS_PER_CELL = 20, 15, 10
+# A freer curve would also follow the steps between stacked groups, which no score can.
+_MOST_KNOTS, _ROWS_PER_KNOT = 12, 30
+_MOST_LEVELS, _ROWS_PER_CELL = 20, 10
 
 
 def sort_keys(dataset: Dataset) -> list[int]:
@@ -29,18 +32,17 @@ def sort_keys(dataset: Dataset) -> list[int]:
         starts = starts | splits[keys[-1]]
 
 
-def key_effects(dataset: Dataset, keys: list[int]) -> tuple[Projection, Projection]:
-    """Fits on the keys: as far as any score can follow them, and as closely as the rows allow.
+def key_effects(dataset: Dataset, keys: list[int]) -> tuple[Projection, ...]:
+    """Ever closer fits on the keys: on a name, also on a line in a few levels, and on them all.
 
-    Rows that intervene on the same variables count as one level of a first key.
+    Rows with the same intervention count as one level of a first key.
     """
     rows = len(dataset.table)
-    flags = np.empty((0, rows)) if dataset.intervened is None else dataset.intervened.T
-    cells = named = joint_codes(flags.astype(np.int64))
-    factors, terms = [], [np.empty((0, rows))]
+    cells = named = _experiments(dataset)
+    factors, terms, lines = [], [np.empty((0, rows))], None
     for key in keys:
         column, nominal = dataset.table[:, key], dataset.variables[key].kind == "nominal"
-        if not nominal and len(pd.unique(column)) > _MOST_KNOTS:
+        if not nominal and len(pd.unique(column)) > _MOST_LEVELS:
             terms.append(_hats(column))
             continue
         finer = joint_codes(np.array([cells, column]))
@@ -48,9 +50,23 @@ def key_effects(dataset: Dataset, keys: list[int]) -> tuple[Projection, Projecti
             cells = finer
         else:
             factors.append(joint_codes(column[None]))
-        if nominal and key == keys[0]:
+        if key == keys[0] and nominal:
             named = finer
-    return Projection.of(named[None]), Projection.of(np.array([cells, *factors]), np.vstack(terms))
+        elif key == keys[0]:
+            lines = standardized(column[None])
+    return (
+        Projection.of(named[None]),
+        Projection.of(named[None], lines),
+        Projection.of(np.array([cells, *factors]), np.vstack(terms)),
+    )
+
+
+def _experiments(dataset: Dataset) -> Ints:
+    """A code for which variables each row sets and, if they are categories, to what."""
+    if dataset.intervened is None:
+        return np.zeros(len(dataset.table), np.int64)
+    set_to = np.where(dataset.continuous, 0, dataset.table)
+    return joint_codes(np.where(dataset.intervened, set_to, -1).T[dataset.intervened.any(axis=0)])
 
 
 def _changes(dataset: Dataset, column: int, starts: Flags) -> Flags | None:

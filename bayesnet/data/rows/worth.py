@@ -23,8 +23,8 @@ _FEWEST_JUDGED = 12
 # Scores find edges in noise when there are fewer rows than this, so tolls do the rest.
 _LEAST_WORTH, _LEAST_WITHOUT_TOLLS = 30, 5
 _HARMLESS = 1.2  # a design effect
-# A column that is left this persistent by the sort keys is a series, and they only tell the time.
-_SERIES = 0.2
+# The more persistent the sort keys leave a column, the more of their fit may be chance.
+_CLUSTERED, _DRIFTING = 0.2, 0.65
 # In nats: what chance earns an edge in 1 of 1000 tables, and what keeps an edge clear.
 _CHANCE_GAIN, _CLEAR_GAIN = 5.5, 15.0
 _CLEAR_Z = 4.0
@@ -90,12 +90,14 @@ def _beyond_keys(
     dataset: Dataset, keys: list[int], features: Floats, owners: Ints
 ) -> tuple[Floats, Flags]:
     """The features without the order that sorting gave them, and which are dependent still."""
-    named, close = key_effects(dataset, keys)
+    named, lined, close = key_effects(dataset, keys)
     is_key = np.isin(owners, keys)
     left = tamed(close.residuals(features))
     serial = dependent(left, max(close.parameters, 1)) & ~is_key
-    series = serial & (persistence(left) > _SERIES)
-    left[series] = tamed(named.residuals(features[series]))
+    lasting = persistence(left)
+    for fit, least in ((lined, _CLUSTERED), (named, _DRIFTING)):
+        chosen = serial & (lasting > least)
+        left[chosen] = tamed(fit.residuals(features[chosen]))
     left[is_key] = features[is_key]
     return left, serial
 

@@ -155,3 +155,10 @@ def test_the_searches_are_safe_too():
 
 def test_unrelated_weather_has_no_edge(shared):
     assert sure_pairs(shared / "data/studies/weather_unrelated.csv", None) == 0
+
+
+def test_shifts_that_interventions_explain_cost_nothing():
+    data = noise(600, 3).assign(dose=np.repeat(["low", "high", "low", "high"], 150))
+    data[["a", "b"]] += np.where(data[["dose"]] == "high", 2, 0)
+    data["set"] = np.repeat(["dose", "dose", "dose;c", "dose;c"], 150)
+    assert load_data(data, None, interventions="set")[0].source is None
