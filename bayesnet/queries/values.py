@@ -33,7 +33,7 @@ def to_data(dataset: Dataset, node: int, values: Floats) -> Floats:
 def read_column(dataset: Dataset, node: int, column: pd.Series) -> Floats:
     """New cells of a column as codes, or numbers in the data's units. Gaps are NaN."""
     variable = dataset.variables[node]
-    if variable.levels and column.dtype.kind != "f":
+    if variable.levels and (column.dtype.kind not in "iuf" or "True" in variable.levels):
         column = column.map(lambda cell: _spelled(cell, variable.levels), na_action="ignore")
     return encode(variable.name, column, Declaration.of(variable))[0]
 

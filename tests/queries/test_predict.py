@@ -40,7 +40,7 @@ def test_evidence_of_one_in_a_million_points_to_its_rare_cause(sampled, monkeypa
     assert truth.sum() < 1e-6
     if sampled:
         monkeypatch.setattr(elimination, "MOST_STATES", 1)
-    found = bn.predict(dag, data, dict.fromkeys(signs, 1), "cause", score="bdeu")
+    found = bn.predict(dag, data, dict.fromkeys(signs, 1.0), "cause", score="bdeu")
     assert found.loc[0, True] == pytest.approx(truth[True] / truth.sum(), abs=0.03 * sampled + 1e-9)
 
 
