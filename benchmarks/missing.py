@@ -11,6 +11,8 @@ from scipy.special import expit
 import bayesnet as bn
 from benchmarks.recovery import recovery, summary
 
+TEXTBOOK = {"gaussian": "bge", "discrete": "bdeu", "mixed": "mixed-bic"}
+
 
 def with_gaps(data: pd.DataFrame, share: float, rng: np.random.Generator) -> pd.DataFrame:
     """Blank about `share` of all cells, at random given two columns that stay complete."""
@@ -52,7 +54,10 @@ def main() -> None:
     parser.add_argument("--networks", type=int, default=20)
     parser.add_argument("--method", default="order")
     parser.add_argument("--kinds", nargs="+", default=["gaussian", "discrete", "mixed"])
+    parser.add_argument("--textbook", action="store_true", help="BGe, BDeu or MixedBIC")
+    parser.add_argument("--imputations", type=int, help="default: as the precision needs")
     args = parser.parse_args()
+    run = {"method": args.method, "imputations": args.imputations, "cores": 1, "lags": 0}
     records = []
     for kind, share, seed in product(args.kinds, (0.1, 0.2), range(args.networks)):
         rng = np.random.default_rng(seed)
@@ -62,9 +67,9 @@ def main() -> None:
         levels = {name: np.unique(it) for name, it in data.items() if it.dtype.kind == "i"}
         for treatment in ("complete", "impute", "drop"):
             table, policy = (data, "error") if treatment == "complete" else (gappy, treatment)
-            scores = recovery(
-                table, truth, missing=policy, categorical=levels, method=args.method, seed=seed
-            )
+            score = TEXTBOOK[kind] if args.textbook else None
+            reading = {"missing": policy, "categorical": levels}
+            scores = recovery(table, truth, score=score, seed=seed, **reading, **run)
             records.append({"case": f"{kind} {share:.0%}", "treatment": treatment, **scores})
     print(summary(records))
 

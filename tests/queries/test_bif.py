@@ -8,7 +8,7 @@ import pytest
 import bayesnet as bn
 from tests.support.queries import exact, joint_table
 
-# pgmpy 1.0 reads this text, and gives each cell the number that stands for it here.
+# pgmpy 1.1.2 reads this text, and gives each cell the number that stands for it here.
 EXPECTED = """network bayesnet {
 }
 variable a_b {
