@@ -34,6 +34,9 @@ from bayesnet.search.imputation.pieces import split_rows
 Stop = Callable[[], bool]
 
 _MOST_SWEEPS = 6  # for one graph
+# Cells that were filled without an edge speak against it, so a chain seldom finds one it lacks.
+# Its two searches therefore weigh each row more: by the share of cells seen, to minus these powers.
+_LENIENCE, _MOST_LENIENT = (6, 2), 4.0
 _FEW_GAPS = 0.03  # of any column; so few hardly blur what the first search sees
 # A pair is hardly seen together if the rows that show both are under this share of either's.
 _HARDLY, _FEWEST_SEEN = 0.05, 20
@@ -65,7 +68,7 @@ class Imputer:
         self.incomplete: Flags = ~seen.all(axis=0)
         self.together = (seen.T * dataset.row_weights) @ seen
         shares = 1 - self.together.diagonal() / dataset.n
-        self.worst_share = shares.max()
+        self.worst_share, self.seen_share = shares.max(), 1 - shares.mean()
         self.sweeps = _sweeps_needed(shares, dataset.n)
 
     def copy(self, number: int, stop: Stop = never) -> Dataset:
@@ -110,21 +113,25 @@ class _Chain:
 
     def run(self) -> Dataset:
         """The first graph sees gaps filled at random, and only has to make them plausible."""
-        imputer, score = self.imputer, self.imputer.score
+        imputer, score, rough = self.imputer, self.imputer.score, self.imputer.score.rough()
+        first, last = (min(imputer.seen_share**-power, _MOST_LENIENT) for power in _LENIENCE)
         if imputer.worst_share >= _FEW_GAPS and not self.stop():
-            self._sweep(score.rough(), self._best(self._target(score.rough())), imputer.sweeps)
+            self._sweep(rough, self._best(self._target(rough, first)), imputer.sweeps)
         if self.stop():
             return self.cells.completed()
-        target = self._target(score)
+        target = self._target(score, last)
         if is_dear_to_search(target):  # the score itself still draws each edge
-            self.searched = score.rough()
-        graph = self._best(target if self.searched is score else self._target(self.searched))
+            self.searched = rough
+        graph = self._best(target if self.searched is score else self._target(rough, last))
         self._sweep(score, self._drawn(target, graph), imputer.sweeps)
         self._rehang(graph)
         return self.cells.completed()
 
-    def _target(self, score: Score, **constraints: Any) -> Target:
-        target = build_target(score.fit(self.cells.completed()), **constraints)
+    def _target(self, score: Score, worth: float = 1.0, **constraints: Any) -> Target:
+        dataset = self.cells.completed()
+        if worth > 1.05:  # weights make some scores slower
+            dataset = replace(dataset, weights=dataset.row_weights * worth)
+        target = build_target(score.fit(dataset), **constraints)
         target.fitted.halted = self.halted
         return target
 
