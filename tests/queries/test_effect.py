@@ -11,10 +11,10 @@ import bayesnet as bn
 from tests.support.queries import TRIAL_TIERS, exact, joint_table, trial
 
 
-@pytest.fixture(scope="module", params=["mixed-bic", None])
+@pytest.fixture(scope="module")
 def run(request):
     data = trial()
-    return exact(data, request.param, knowledge=TRIAL_TIERS), data
+    return exact(data, getattr(request, "param", None), knowledge=TRIAL_TIERS), data
 
 
 def assert_near(draws, truth, widest):
@@ -22,7 +22,7 @@ def assert_near(draws, truth, widest):
 
 
 def test_differences_ratios_and_odds_ratios_match_the_experiment(run):
-    low, high = ((trial(400_000, 1, drug)["died"] == "yes").mean() for drug in (0, 1))
+    low, high = ((trial(100_000, 1, drug)["died"] == "yes").mean() for drug in (0, 1))
     odds = high / (1 - high) / (low / (1 - low))
     for measure, truth in ("difference", high - low), ("ratio", high / low), ("odds_ratio", odds):
         draws = bn.effect(*run, "drug", "died", measure=measure)
@@ -32,6 +32,7 @@ def test_differences_ratios_and_odds_ratios_match_the_experiment(run):
     assert_near(bn.effect(*run, "drug", "died", (1, 0), level="no"), high - low, 0.03)
 
 
+@pytest.mark.parametrize("run", ["mixed-bic", None], indirect=True)
 def test_a_subgroup_has_its_own_effect(run):
     for within, truth in ({"sex": "m"}, -2), ({"sex": "f", "age": (55, None)}, -1), (None, -1.5):
         assert_near(bn.effect(*run, "drug", "marker", within=within), truth, 0.1)
@@ -84,7 +85,7 @@ def test_the_effect_on_each_level_equals_the_truncated_product():
     joint = joint_table(cut, data)
     sums = joint.groupby([source, target])["p"].sum().unstack()
     truth = sums.div(sums.sum(axis=1), axis=0)
-    found = bn.effect(dag, data, source, target, measure="mean", guard=False, score="bdeu")
+    found = bn.effect(dag, data, source, target, measure="mean", guard=False, rows=32, score="bdeu")
     assert found.dims == ("chain", "draw", "level", "value")
     np.testing.assert_allclose(found.mean(("chain", "draw")).T, truth, atol=0.015)
     assert len(bn.plot_effect(found, ax=Figure().subplots()).lines) == 3

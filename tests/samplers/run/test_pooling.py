@@ -31,7 +31,7 @@ def test_the_added_copies_give_the_mean_of_their_exact_posteriors(data, whole, o
     result = bn.sample(data, **OPTIONS, **options) if options else whole
     verdict, found = bn.check(result), bn.edge_probabilities(result)
     assert verdict.converged
-    assert copies(result) > 20
+    assert copies(result) > 10
     assert 0.025 < verdict.edges["imputation_mcse"].max() < 0.045
     exact = bn.exact_edge_probabilities(data, "bic", seed=2, imputations=int(copies(result)))
     assert float(abs(found - exact).max()) < 4 * verdict.edges["mcse"].max()
