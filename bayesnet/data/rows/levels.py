@@ -24,9 +24,9 @@ from bayesnet.data.variables import Variable
 
 _MOST_CLASSES, _ROWS_PER_CLASS = 12, 60
 # In nats. A slight gain does not pay for bending a relation that is linear as given.
-_LOG_GAIN, _LOG_GAIN_PER_ROW = 10.0, 0.05
-# The share of the variance of the rows' sizes that lies between groups, and in how many rows.
-_SPREAD_SHARE, _SPREAD_ROWS = 0.05, 30
+_LOG_GAIN, _LOG_GAIN_PER_ROW = 100.0, 0.05
+# The squared t that the groups' spreads must give to the correlation of two variables' sizes.
+_SPREAD_EVIDENCE = 6.0
 
 Context = tuple[Floats, Variable]
 
@@ -153,7 +153,8 @@ def _spread_context(left: Floats, groups: Ints) -> list[Context]:
     within = np.var(sizes - means[codes]) * length / max(length - 1, 1e-9)
     # Subtracting a mean makes the sizes of a few rows alike by itself.
     share = 1 - within / max(sizes.var(), 1e-300) - 1 / max(length - 1, 1) ** 2
-    if share < max(_SPREAD_SHARE, _SPREAD_ROWS / len(codes)):
+    correlation = max(share, 0) / (len(left) - share * (len(left) - 1))
+    if len(codes) * correlation**2 < _SPREAD_EVIDENCE:
         return []
     spreads = np.log(means + 0.01 * means.mean())[codes]
     return [(spreads, Variable("[spread]", context_of=()))]

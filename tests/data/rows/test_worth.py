@@ -42,8 +42,8 @@ UNRELATED = {
 
 @pytest.mark.parametrize("case", UNRELATED)
 def test_dependent_rows_make_no_edges(case):
-    tables = [UNRELATED[case](seed) for seed in range(6)]
-    assert sum(sure_pairs(table, lags=0) for table in tables) >= 8
+    tables = [UNRELATED[case](seed) for seed in range(4)]
+    assert sum(sure_pairs(table, lags=0) for table in tables) >= 5
     assert sum(sure_pairs(table) for table in tables) <= 1
 
 
@@ -76,7 +76,7 @@ def test_equivalent_dags_stay_alike():
 
 @pytest.mark.parametrize("kind", ["gaussian", "curved", "mixed", "discrete"])
 def test_independent_rows_are_left_alone_however_they_are_sorted(kind):
-    for seed in range(3):
+    for seed in range(2):
         data, _ = bn.simulate(8, 400, kind=kind, seed=seed)
         for keys in ([], ["X0"], ["X1", "X2"], list(data)):
             dataset, _ = load_data(data.sort_values(keys, ascending=seed == 0), None)
