@@ -137,11 +137,13 @@ def rivers(args: argparse.Namespace) -> Iterator[str]:
     flows = pd.read_csv(folder / "rivers_flood.csv").interpolate(limit_direction="both")
     data = np.log(flows.groupby(np.arange(len(flows)) // 4).mean() + 0.01)
     true = _truth(folder / "rivers_flood.truth.csv", list(data))
+    kept = np.argsort(-flows.mean().to_numpy())[: args.gauges]
+    data, true = data.iloc[:, kept], true[np.ix_(kept, kept)]
     result = bn.sample(data, args.score, lags=lags, seed=1, cores=1, time_limit=args.time_limit)
     ours = bn.adjacency_probabilities(result).values
     yield f"converged: {bn.check(result).converged}"
-    found = {"bayesnet": ours, "PCMCI+": pcmci_plus(data, lags).any(axis=2), "VAR": var(data, lags)}
-    for name, edges in found.items():
+    for name, find in (("bayesnet", lambda *_: ours), ("VAR", var), ("PCMCI+", pcmci_plus)):
+        edges = find(data, lags).reshape(*ours.shape, -1).max(axis=2)
         chances = np.maximum(edges, edges.T).astype(float)
         yield f"{name}: {_against(chances, true | true.T, np.tri(len(true), k=-1) > 0)}"
 
@@ -166,6 +168,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--rows", nargs="+", type=int, default=[200, 1000])
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--gauges", type=int, default=42, help="for the rivers, largest first")
     parser.add_argument("--score", help="for the rivers")
     parser.add_argument("--time-limit", type=float, default=120, help="for the rivers")
     args = parser.parse_args()

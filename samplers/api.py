@@ -218,7 +218,7 @@ def sample(
     with threads(cores) as mapper, announce_compilation(say) as compilation:
         clock = Supervisor(time_limit, compilation)
         keeping = keep_data or (earlier is not None and KEPT in earlier)
-        kept = packed_data(opened(data), interventions, weights) if keeping else None
+        kept = packed_data(opened(data, time, groups), interventions, weights) if keeping else None
         if earlier is not None:
             data, model = data_as_saved(earlier, data, reading), model_as_saved(earlier, model)
         problem = build_problem(

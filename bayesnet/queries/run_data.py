@@ -67,7 +67,11 @@ def run_dataset(idata: Result, data: Any, interventions: Any, weights: Any) -> D
     return dataset
 
 
-def opened(data: Any) -> pd.DataFrame | Covariance:
-    """Any form of data that `sample` takes, as a frame or a covariance."""
+def opened(data: Any, time: Any = None, groups: Any = None) -> pd.DataFrame | Covariance:
+    """Any form of data that `sample` takes, as a covariance or a frame with those columns."""
     data = read_data(data) if isinstance(data, str | os.PathLike) else data
-    return data if isinstance(data, Covariance) else as_frame(data)
+    return (
+        data
+        if isinstance(data, Covariance)
+        else with_index_columns(as_frame(data), RowOptions.of(time=time, groups=groups))
+    )

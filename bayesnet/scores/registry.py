@@ -49,6 +49,11 @@ def choose_score(score: Any, dataset: Dataset, textbook: bool = False) -> Score:
         if score is not None and not isinstance(score, ListedScore):
             raise ValueError(f"A table of scores is its own score: leave {option('score')} out.")
         return ListedScore()
+    if dataset.source is not None and dataset.describe()["design"]["linear"]:
+        if score is None:
+            return BIC()
+        if isinstance(as_score(score), Adaptive):
+            raise OptionError("score", "must be linear for short series with many ties, as bic is.")
     if score is not None:
         return as_score(score)
     return _textbook_score(dataset) if textbook or dataset.values is None else Adaptive()

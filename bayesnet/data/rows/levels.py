@@ -28,6 +28,8 @@ _LOG_GAIN, _LOG_GAIN_PER_ROW = 100.0, 0.05
 # The squared t that the groups' spreads must give to the correlation of two variables' sizes.
 _SPREAD_EVIDENCE = 6.0
 
+_MANY_TIES = 0.1
+
 Context = tuple[Floats, Variable]
 
 
@@ -51,7 +53,7 @@ def without_levels(
     """The table of what varies within groups and times. `dataset` may hold lagged copies."""
     _check_freedom(fit, layout)
     size, grouped = len(trending), len(layout.groups) > 0
-    if dataset.lags and grouped and bias_matters(layout.series):
+    if short := is_short(dataset, layout):
         dataset = _as_measurements(dataset, size, typing)
     measured = np.array([variable.kind == "continuous" for variable in dataset.variables])
     # Only a score that chooses each column's scale has a use for levels that multiply.
@@ -59,7 +61,7 @@ def without_levels(
     values = dataset.table.T.copy()
     values[logged] = np.log(values[logged])
     left, share = fit.residuals(values[measured]), 1 - fit.parameters / len(dataset.table)
-    if dataset.lags and grouped and measured.any():
+    if short or (dataset.lags and grouped and typing != "kinds" and measured.any()):
         left, inflation = unbiased(left, dataset.lags, layout, fit)
         share /= inflation
     values[measured] = left + pd.DataFrame(values[measured].T).mean().to_numpy()[:, None]
@@ -81,6 +83,22 @@ def without_levels(
     return _with_contexts(dataset, contexts)
 
 
+def is_short(dataset: Dataset, layout: Layout) -> bool:
+    """Whether the levels of the groups bias the slopes on the lagged copies noticeably."""
+    return bool(dataset.lags and len(layout.groups) and bias_matters(layout.series))
+
+
+def needs_lines(dataset: Dataset, layout: Layout) -> bool:
+    """Whether only a linear score will do, once the bias of short series is removed.
+
+    That adds a little of each variable to the others, which shows clearly among tied values.
+    """
+    if not is_short(dataset, layout):
+        return False
+    columns = pd.DataFrame(dataset.table[:, ~dataset.idle])
+    return any(x.value_counts(normalize=True).max() > _MANY_TIES for _, x in columns.items())
+
+
 def _multiplied(dataset: Dataset, fit: Projection) -> Flags:
     """The variables whose logarithms the levels fit far better, Jacobian and all."""
     size = len(dataset.own_names)
@@ -90,7 +108,8 @@ def _multiplied(dataset: Dataset, fit: Projection) -> Flags:
     before, after = (np.nanstd(fit.residuals(x), axis=1) + 1e-300 for x in (plain, np.log(plain)))
     gains = np.log(before) - np.log(after) - np.nanmean(np.log(plain), axis=1)
     chosen[chosen] = gains > max(_LOG_GAIN_PER_ROW, _LOG_GAIN / len(dataset.table))
-    return chosen
+    # It takes two such variables for the size of one to predict the spread of another.
+    return chosen & (chosen.sum() > 1)
 
 
 def _kept(dataset: Dataset, share: float) -> float:

@@ -15,7 +15,7 @@ from bayesnet.data.dataset import Dataset, Source
 from bayesnet.data.limits import MIN_ROWS
 from bayesnet.data.rows.lagging import chosen_lags, drift_tolls, with_lags
 from bayesnet.data.rows.layout import Layout
-from bayesnet.data.rows.levels import fitted_levels, without_levels
+from bayesnet.data.rows.levels import fitted_levels, needs_lines, without_levels
 from bayesnet.data.rows.projection import Projection
 from bayesnet.data.rows.trends import trend_terms
 from bayesnet.data.rows.weights import Weighing, weigh_rows
@@ -37,6 +37,7 @@ def modelled(dataset: Dataset, layout: Layout, typing: Typing, allow_collinear: 
     if lags:
         dataset, rows = with_lags(dataset, layout, lags)
         layout, fit = layout.take(rows), None if fit is None else fit.take(rows)
+    linear = needs_lines(dataset, layout)
     if fit is not None:
         dataset = without_levels(dataset, layout, fit, trends.columns, typing)
     if lags or fit is not None:
@@ -48,8 +49,7 @@ def modelled(dataset: Dataset, layout: Layout, typing: Typing, allow_collinear: 
         found = f"Too few rows: they are worth {dataset.n:.3g}, and {MIN_ROWS} are needed."
         raise ValueError(" ".join([*notes, found]))
     if (lags or fit is not None) and not allow_collinear:
-        own = [x.context_of is None and not x.idle for x in dataset.variables]
-        check_collinearity(dataset.reordered(np.flatnonzero(own).tolist()))
+        _check_collinearity(dataset)
     if not (notes or options.columns):
         return source
     design: dict[str, Any] = {
@@ -58,6 +58,7 @@ def modelled(dataset: Dataset, layout: Layout, typing: Typing, allow_collinear: 
         "groups": list(options.groups),
         "weight_kind": options.weight_kind,
         "typing": typing,
+        "linear": linear,
         "subjects": list(layout.subjects),
         "weights": weighing.kind,
         "copies": int(np.count_nonzero(~weighing.originals)),
@@ -90,6 +91,17 @@ def _worth(dataset: Dataset, layout: Layout, weighing: Weighing, fit: Projection
     advice = f"{option('lags')} models a series in time"
     advice += "." if options.groups else f", and {option('groups')} models subjects or sites."
     return serial_worth(dataset, fit, options.tolls, advice)
+
+
+def _check_collinearity(dataset: Dataset) -> None:
+    own = [x.context_of is None and not x.idle for x in dataset.variables]
+    try:
+        check_collinearity(dataset.reordered(np.flatnonzero(own).tolist()))
+    except ValueError as error:
+        raise ValueError(
+            f"{error} That is so with the lags added and any levels taken out. A column that "
+            f"tells the time belongs in {option('time')}."
+        ) from None
 
 
 def _with_idle_marked(dataset: Dataset) -> Dataset:

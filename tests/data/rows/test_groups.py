@@ -94,3 +94,11 @@ def test_groups_that_vary_more_make_no_edges():
     assert list(bn.pag_table(result, 0.5)[["source", "target"]].values.ravel()) == ["a", "b"]
     with pytest.raises(ValueError, match="cannot be used with `lags`"):
         bn.sample(data, groups="g", lags=1, confounders=True)
+
+
+def test_short_series_of_yes_and_no_get_a_linear_score():
+    data = dynamic(4, 500, level=1).assign(c=lambda x: x["c"] > 0, d=lambda x: x["d"] > 0)
+    options = {"lags": 1, "groups": "g", "time": "t"}
+    assert sure(data, None, **options) == {"ab", "bc"}
+    with pytest.raises(ValueError, match="score must be linear"):
+        load_data(data, "adaptive", **options)
