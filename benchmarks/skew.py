@@ -1,4 +1,4 @@
-"""The default transforms against none, on exponentiated data and on data with skewed noise."""
+"""The default score beside BGe, with and without transforms, on skewed data."""
 
 import argparse
 from collections.abc import Callable
@@ -9,6 +9,12 @@ import pandas as pd
 
 import bayesnet as bn
 from benchmarks.recovery import recovery, summary
+
+TREATMENTS = {
+    "default": {},
+    "transformed": {"score": "bge", "transform": True},
+    "as given": {"score": "bge"},
+}
 
 
 def linear(truth: nx.DiGraph, noise: Callable[[], np.ndarray]) -> pd.DataFrame:
@@ -50,8 +56,8 @@ def main() -> None:
         rng = np.random.default_rng(seed)
         data, truth = bn.simulate(args.variables, args.rows, mean_degree=2.5, seed=rng)
         for case, table in cases(data, truth, rng).items():
-            for treatment, transform in (("default", None), ("as given", False)):
-                scores = recovery(table, truth, transform=transform, method=args.method, seed=seed)
+            for treatment, options in TREATMENTS.items():
+                scores = recovery(table, truth, **options, method=args.method, seed=seed)
                 records.append({"case": case, "treatment": treatment, **scores})
     print(summary(records))
 

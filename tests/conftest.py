@@ -34,6 +34,7 @@ SUBSETS = {
         "samplers/exact",
         "samplers/order/test_order.py",
         "samplers/shared",
+        "scores/test_adaptive.py",
         "scores/test_scores.py",
         "scores/test_target.py",
     ),

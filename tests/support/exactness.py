@@ -45,6 +45,7 @@ def posteriors(size):
     tiers = bn.Knowledge(tiers=[["b", "c"], ["a", *NAMES[3:size]]])
     hard = bn.Knowledge(required=[("c", "b")], forbidden=[("a", "d"), ("b", "a")])
     soft = bn.Knowledge(probabilities={("d", "a"): 0.9, ("a", "b"): 0.05})
+    last = mixed.select_dtypes(float).columns[-1]
     cases = {
         "bge": (numbers, {"score": "bge", "prior": "uniform"}),
         "bic": (numbers, {"score": "bic"}),
@@ -53,6 +54,10 @@ def posteriors(size):
         "bdeu": (categories, {"score": bn.BDeu(ess=4), "prior": "uniform"}),
         "discrete bic": (categories, {"score": bn.DiscreteBIC(), "prior": bn.EdgePenalty(-0.5)}),
         "mixed": (mixed, {"score": "mixed-bic", "prior": "uniform"}),
+        "adaptive": (
+            mixed.assign(**{last: mixed[last] ** 3}),
+            {"score": "adaptive", "prior": "uniform"},
+        ),
         "custom": (numbers, {"score": bn.CustomScore(rugged)}),
         "parent limit": (numbers, {"prior": bn.EdgePenalty(-1), "max_parents": 2}),
         "tiers": (numbers, {"prior": bn.EdgePenalty(-1), "knowledge": tiers}),

@@ -55,7 +55,7 @@ def _leak(ends: float, first: float, second: float, reliability: float, n: float
     through = first * second
     scale = math.copysign(math.sqrt(n / max((1 - first**2) * (1 - second**2), 1e-12)), through)
     found, expected = (ends - through) * scale, through * (1 / reliability - 1) * scale
-    if found <= 0.0:
-        return 0.0
     beyond = max(found - expected, 0.0)
-    return (found**2 - beyond**2) / 2 * math.exp(-((beyond / _REACH) ** 4))
+    # Curves can find more of what leaks than a correlation does.
+    leaked = max(found, min(expected, found + _REACH), 0.0)
+    return (leaked**2 - beyond**2) / 2 * math.exp(-((beyond / _REACH) ** 4))

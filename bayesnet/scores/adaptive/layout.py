@@ -26,6 +26,9 @@ _MOST_CONTRASTS = 63
 _MOST_GATED = 4
 # Fewer features are made where they would take more numbers than this, as would their moments.
 _MOST_CELLS, _MOST_MOMENTS = 2**27, 2**26
+# A logit lumps the rarer of many names. Of many numbers it sees only bins, and it takes a spike
+# such as extra zeros for the end of the scale.
+_BLUNT_NAMES, _BLUNT_BINS = 100.0, 1.0
 _KNOT_COST = 0.5  # nats: what a knot of a fitted scale gains by chance
 
 
@@ -149,9 +152,10 @@ def _describe_classes(
     values, masses = coding.tally
     reals[f.EMPTY] = masses @ np.log(masses / masses.sum())
     if isinstance(coding, Names):
-        wholes[f.TABULAR], wholes[f.LUMPED] = 1, len(values) > FEW_LEVELS
+        wholes[f.TABULAR], reals[f.BLUNT] = 1, _BLUNT_NAMES * (len(values) > FEW_LEVELS)
         return coding.codes(column), len(coding.ranks)
     wholes[f.TABULAR] = len(values) <= FEW_LEVELS and np.isin(column, values).all()
+    reals[f.BLUNT] = _BLUNT_BINS * (len(values) > FEW_LEVELS)
     if len(values) > 2:
         reals[f.RELIABILITY] = coding.reliability
     return coding.codes(column), int(coding.codes(values).max()) + 1

@@ -92,7 +92,7 @@ def latent_means(tally: Tally) -> Floats:
 def tame_range(tally: Tally) -> tuple[float, float]:
     """The range that wild values are pulled in to; infinite on a side that has none.
 
-    A value is wild if it lies a whole range beyond all the others but a few.
+    A value is wild if it lies over twice as far from the median as all the others but a few.
     """
     values, masses = tally
     if len(values) < _FEWEST_TO_TAME:
@@ -102,7 +102,9 @@ def tame_range(tally: Tally) -> tuple[float, float]:
     high = values[~masses[::-1].cumsum().searchsorted(few, side="right").clip(max=len(values) // 2)]
     if high <= low:
         return -math.inf, math.inf
-    tame = values[(values >= 2 * low - high) & (values <= 2 * high - low)]
+    middle, reach = values[masses.cumsum().searchsorted(tally.n / 2)], max(1.2, 10 / tally.n**0.5)
+    below, above = (reach * max(side, (high - low) / 4) for side in (middle - low, high - middle))
+    tame = values[(values >= low - below) & (values <= high + above)]
     return (
         tame[0] if tame[0] > values[0] else -math.inf,
         tame[-1] if tame[-1] < values[-1] else math.inf,

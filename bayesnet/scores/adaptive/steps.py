@@ -64,7 +64,9 @@ def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int)
     for larger in range(size + 1, count + 1):
         gain, lift = steps[2 * larger], steps[2 * larger + 1]
         # Lifts must not pile up, or a family could gain by taking parents that stand in for others.
-        change = lift - min(lifted, _LIFT_SHARE * max(gain, 0.0))
+        change = lift - min(
+            lifted, _LIFT_SHARE * max(gain, 0.0) * (real(packed, node, f.BLUNT) == 0)
+        )
         score, lifted = score + gain + change, lifted + change
         store(packed, SCORE, node, family, larger, score, lifted, 0.0)
     return score - leaked_gain(packed, node, parents, count)
@@ -181,8 +183,7 @@ def _step(
     if single and abs(even - gain) < min(_LINEAR_ROOTS * math.sqrt(gross), _LINEAR_NATS):
         return even, 0.0
     allowance = min(gross, _LIFT_NATS) + min(_LIFT_SHARE * gross, _LIFT_A_ROW * n)
-    if whole(packed, node, f.LUMPED):
-        allowance = math.inf
+    allowance = max(allowance, real(packed, node, f.BLUNT) * gross)
     if allowance == 0.0 or whole(packed, node, f.GROUP) != whole(packed, parent, f.GROUP):
         return gain, 0.0
     return gain, min(max(_reverse_gain(packed, node, family, size) - gain, 0.0), allowance)

@@ -65,22 +65,24 @@ def table_fit(packed: PackedScore, node: int, parents: Parents, count: int) -> f
         return -math.inf
     levels, unit = packed.ints[packed.ints[LEVELS] + node], packed.reals[packed.ints[f.UNIT]]
     counts, shares, contexts = packed.tally[CELLS:], work[f.SHARES :], cells // levels
+    likelihood, seen = 0.0, 0
     for level in range(levels):
         shares[level] = 0.0
         for context in range(contexts):
             shares[level] += counts[level * contexts + context] * unit / n
+        likelihood += n * shares[level] * math.log(max(shares[level], 1e-300))
+        seen += shares[level] > 0.0
     total = best = -math.inf
     for concentration in _CONCENTRATIONS:
         origin = math.lgamma(concentration)
-        gain = math.lgamma(concentration + n) - origin
+        # The shares were fitted too, so the table need not pay for one cell's worth of them.
+        gain = (seen - 1) / 2 * math.log1p(n / contexts / (concentration + seen)) - likelihood
         for level in range(levels):
             prior = concentration * shares[level]
             empty = math.lgamma(prior) if prior else 0.0
-            gain -= math.lgamma(prior + n * shares[level]) - empty if prior else 0.0
             for context in range(contexts):
                 mass = counts[level * contexts + context] * unit
-                if mass:
-                    gain += math.lgamma(prior + mass) - empty
+                gain += math.lgamma(prior + mass) - empty if mass else 0.0
         for context in range(contexts):
             mass = 0.0
             for level in range(levels):
