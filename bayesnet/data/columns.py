@@ -19,8 +19,8 @@ Typing = Literal["kinds", "auto", "numbers", "categories"]
 
 # Whole numbers with no more distinct values than this are taken for codes.
 MAX_CODES = 12
-# Codes from 0 are a count if they have this many values, of which the last two are this rare.
-_FEWEST_COUNTED, _THIN_TAIL = 5, 0.04
+# Codes from 0 are a count if they have this many values, of which the last is this rare.
+_FEWEST_COUNTED, _THIN_TAIL = 5, 0.02
 # Such as "$5", "<0.1", "1,234.5" and "12 kg".
 _DRESSED_NUMBER = "[^0-9A-Za-z]{0,2}[0-9][0-9.,' \N{NO-BREAK SPACE}]*[^0-9]{0,8}"
 _IF_LABELS = "If the values are labels, declare the column categorical."
@@ -71,7 +71,7 @@ def _finer_kind(column: pd.Series, category: bool, undeclared: bool) -> Kind:
         return "count" if whole and values.mean() > 1.1 * np.median(values) else "continuous"
     if len(values) < 3 or np.isnan(values).any():
         return "nominal"
-    tail = counts.to_numpy()[np.argsort(values)[-2:]].sum() / counts.sum()
+    tail = counts.to_numpy()[values.argmax()] / counts.sum()
     counted = values.min() == 0 and len(values) >= _FEWEST_COUNTED and tail < _THIN_TAIL
     return "count" if counted else "ordinal"
 

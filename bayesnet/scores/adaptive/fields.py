@@ -35,18 +35,19 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
     PLAIN,  # 1 if the linear Gaussian form is all that it needs
     ORDERED,
     CLASSES,  # 0 for a measurement
+    LUMPED,  # 1 if a class holds several names
+    FLOORED,  # 1 if it has zeros or a limit, which may arise otherwise than its other values
     TABULAR,  # 1 if its codes for counting hold all that it says
     LIST,  # its place in LISTS
-) = range(WHOLE_COLUMNS := 12)
+) = range(WHOLE_COLUMNS := 14)
 (
     N,
     EMPTY,  # the score with no parents
     LEAD_JACOBIAN,  # the summed log slope of the lead scale, less that scale's cost
     GIVEN_JACOBIAN,
     RELIABILITY,
-    BLUNT,  # if above 0, its forms may miss this many times what they find
     SPREAD,  # the share of the rows that do not have its commonest value
-) = range(REAL_COLUMNS := 7)
+) = range(REAL_COLUMNS := 6)
 
 # The forms: regressions on the lead and the given scale, two logits, and a table.
 ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE = range(FORMS := 5)

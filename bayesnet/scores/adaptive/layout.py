@@ -16,6 +16,7 @@ from bayesnet.scores.adaptive.coding import (
     code_names,
     code_numbers,
 )
+from bayesnet.scores.adaptive.gate import FEW_CLASSES
 from bayesnet.scores.adaptive.scales import Tally
 from bayesnet.scores.adaptive.screening import unbent
 from bayesnet.scores.categorical.fit import bit_fields, row_fields, whole_weights
@@ -26,9 +27,6 @@ _MOST_CONTRASTS = 63
 _MOST_GATED = 4
 # Fewer features are made where they would take more numbers than this, as would their moments.
 _MOST_CELLS, _MOST_MOMENTS = 2**27, 2**26
-# A logit lumps the rarer of many names. Of many numbers it sees only bins, and it takes a spike
-# such as extra zeros for the end of the scale.
-_BLUNT_NAMES, _BLUNT_BINS = 100.0, 1.0
 _KNOT_COST = 0.5  # nats: what a knot of a fitted scale gains by chance
 
 
@@ -111,6 +109,8 @@ def table_fields(dataset: Dataset, table: CodedTable) -> Fields:
             _describe_measurement(coding, column, weights, reals[node])
             continue
         codes[node], levels[node] = _describe_classes(coding, column, wholes[node], reals[node])
+        labels = dataset.levels[node]
+        wholes[node, f.FLOORED] = labels is None or (labels[0] == "0" and len(labels) > FEW_CLASSES)
         lists.append(_rows_by_class(coding.classes(column), weights))
         wholes[node, f.CLASSES], wholes[node, f.LIST] = (
             len(lists[-1]) - np.count_nonzero(weights),
@@ -152,10 +152,9 @@ def _describe_classes(
     values, masses = coding.tally
     reals[f.EMPTY] = masses @ np.log(masses / masses.sum())
     if isinstance(coding, Names):
-        wholes[f.TABULAR], reals[f.BLUNT] = 1, _BLUNT_NAMES * (len(values) > FEW_LEVELS)
+        wholes[f.TABULAR], wholes[f.LUMPED] = 1, len(values) > FEW_LEVELS
         return coding.codes(column), len(coding.ranks)
     wholes[f.TABULAR] = len(values) <= FEW_LEVELS and np.isin(column, values).all()
-    reals[f.BLUNT] = _BLUNT_BINS * (len(values) > FEW_LEVELS)
     if len(values) > 2:
         reals[f.RELIABILITY] = coding.reliability
     return coding.codes(column), int(coding.codes(values).max()) + 1

@@ -34,6 +34,9 @@ _SHAPE_FACTOR = 2.0
 _TIGHT, _OF_THE_REST, _OF_THE_WHOLE = 0.1, 0.03, 0.005
 # A step is taken as linear if that is within this many times the root of its gain, up to a limit.
 _LINEAR_ROOTS, _LINEAR_NATS = 1.5, 12.0
+# A logit takes extra zeros for the end of the scale, while a parent's get a term of their own.
+# So at such a column the forms would direct edges wrongly, and the linear gain has a wide margin.
+_FLOORED_SHARE = 0.6
 # A step is lifted to its reverse by up to a few nats, plus a share of its gain that is at most
 # this much a row. Later steps give the lift back, at the same share of their gains.
 _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
@@ -64,9 +67,7 @@ def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int)
     for larger in range(size + 1, count + 1):
         gain, lift = steps[2 * larger], steps[2 * larger + 1]
         # Lifts must not pile up, or a family could gain by taking parents that stand in for others.
-        change = lift - min(
-            lifted, _LIFT_SHARE * max(gain, 0.0) * (real(packed, node, f.BLUNT) == 0)
-        )
+        change = lift - min(lifted, _LIFT_SHARE * max(gain, 0.0))
         score, lifted = score + gain + change, lifted + change
         store(packed, SCORE, node, family, larger, score, lifted, 0.0)
     return score - leaked_gain(packed, node, parents, count)
@@ -130,10 +131,12 @@ def _is_simply_linear(
     single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
     ample = min(own, other) > _LEAST_SPREAD and n * own * other > _LEAST_JOINT_ROWS
     agreed = abs(weakest.linear - gross) < 2.5 + gross / 3 and weakest.curved < gross / 2
-    fine = min(whole(packed, node, f.CLASSES), whole(packed, parent, f.CLASSES)) > FEW_CLASSES
-    ratings = fine and whole(packed, node, f.TABULAR) * whole(packed, parent, f.TABULAR) > 0
-    moderate = gross < max(_MODERATE_NATS, _LIFT_A_ROW * n) or (ratings and min(own, other) > 0.5)
-    return whole(packed, node, f.CLASSES) > 0 and single and ample and agreed and moderate
+    classes, others = whole(packed, node, f.CLASSES), whole(packed, parent, f.CLASSES)
+    tabular = whole(packed, node, f.TABULAR) * whole(packed, parent, f.TABULAR) > 0
+    if classes == 0 or (tabular and max(classes, others) <= FEW_CLASSES):
+        return False
+    ratings = tabular and min(classes, others) > FEW_CLASSES and min(own, other) > 0.5
+    return single and ample and agreed and (ratings or gross < max(_MODERATE_NATS, _LIFT_A_ROW * n))
 
 
 @routine
@@ -180,10 +183,14 @@ def _step(
         return min(gain, -cost), 0.0
     even = linear_gain(packed, node, family, size) - linear_gain(packed, node, family, size - 1)
     single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
-    if single and abs(even - gain) < min(_LINEAR_ROOTS * math.sqrt(gross), _LINEAR_NATS):
+    margin = min(_LINEAR_ROOTS * math.sqrt(gross), _LINEAR_NATS)
+    if whole(packed, node, f.FLOORED) + whole(packed, parent, f.FLOORED):
+        margin = max(margin, _FLOORED_SHARE * max(gross, even + cost))
+    if single and abs(even - gain) < margin:
         return even, 0.0
     allowance = min(gross, _LIFT_NATS) + min(_LIFT_SHARE * gross, _LIFT_A_ROW * n)
-    allowance = max(allowance, real(packed, node, f.BLUNT) * gross)
+    if whole(packed, node, f.LUMPED):
+        allowance = math.inf
     if allowance == 0.0 or whole(packed, node, f.GROUP) != whole(packed, parent, f.GROUP):
         return gain, 0.0
     return gain, min(max(_reverse_gain(packed, node, family, size) - gain, 0.0), allowance)
