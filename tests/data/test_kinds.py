@@ -19,7 +19,7 @@ def table():
             "pain": rng.integers(1, 8, 300),
             "grade": grades,
             "visits": rng.negative_binomial(1, 0.2, 300),
-            "falls": rng.poisson(1.7, 300),
+            "falls": rng.poisson(2.5, 300),
             "died": rng.integers(2, size=300),
             "site": rng.choice(["north", "south", "east"], 300),
         }

@@ -49,8 +49,10 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
     SPREAD,  # the share of the rows that do not have its commonest value
 ) = range(REAL_COLUMNS := 6)
 
-# The forms: regressions on the lead and the given scale, two logits, and a table.
-ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE = range(FORMS := 5)
+# The forms: regressions on the lead and the given scale, two logits, a table, and a hurdle.
+ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE, HURDLE = range(FORMS := 6)
+# A hurdle is two cumulative logits: of leaving the lowest class, and of the classes above it.
+LEAVING, ABOVE = FORMS, FORMS + 1
 
 EDGE_COST = 1.0  # nats, beside its parameters
 
@@ -63,7 +65,8 @@ FITTED, FITTED_RANGE = -1, 3.0
 FORM, ADDRESS, TERM_COUNT, SPREAD_COUNT, NOISE_BINS, TERMS = range(6)
 SPREAD_TERMS = TERMS + 2 * MOST_TERMS
 FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for two lists of parents
-OWN_TALLY = FAMILIES + 2 * 32
+ENDS = FAMILIES + 2 * 32  # of the classes in a part of a hurdle
+OWN_TALLY = ENDS + 32
 
 # `work`: single numbers, short vectors, two square matrices, and then lines of one number a row.
 UNEXPLAINED, IF_NORMAL, DEVIATION, SQUASH, CONCENTRATION, RIDGE, PRICE, RECALLED = range(8)

@@ -18,6 +18,7 @@ from bayesnet.scores.adaptive.posterior import (
     FITTED,
     GIVEN_SCALE,
     Design,
+    Hurdle,
     Logit,
     Measurement,
     Rows,
@@ -125,17 +126,16 @@ class AdaptiveFit(FittedScore):
         return packed
 
     def _in_form(self, node: int, parents: Sequence[int], form: int) -> FamilyPosterior:
-        packed, coding = self._fitted(node, parents, form), self.codings[node]
-        linear = 1 + self._wholes[list(parents), f.LEAD].sum()
-        if packed.tally[f.TERM_COUNT - f.OWN_TALLY] > linear:
-            packed = self._fitted(node, parents, form, _CURVE_PRICE)
+        if form == f.HURDLE:
+            parts = self._logit(node, parents, f.LEAVING), self._logit(node, parents, f.ABOVE)
+            return Hurdle(*parts, self._spreading(node, False))
+        if form in (f.CUMULATIVE, f.MULTINOMIAL):
+            return self._logit(node, parents, form)
+        packed, coding = self._estimated(node, parents, form), self.codings[node]
         codings, own = [self.codings[x] for x in parents], packed.tally[-f.OWN_TALLY :]
         if form == f.TABLE:
             return self._table(node, parents, packed.work[f.CONCENTRATION])
         design = Design(codings, self._terms(packed, parents, False))
-        if form in (f.CUMULATIVE, f.MULTINOMIAL):
-            classes, spreading = self._wholes[node, f.CLASSES], self._spreading(node, False)
-            return Logit(design, int(classes), form == f.CUMULATIVE, spreading, packed.work)
         assert isinstance(coding, Numbers)
         given = form == f.ON_GIVEN and len(coding.scales) > 1
         response = self._features[self._wholes[node, f.GIVEN if given else f.FIRST]]
@@ -148,6 +148,20 @@ class AdaptiveFit(FittedScore):
             coding.scales[1] if given else coding.lead_scale,
             self.variables[node].kind == "count", packed.work, int(own[f.NOISE_BINS]),
         )  # fmt: skip
+
+    def _estimated(self, node: int, parents: Sequence[int], form: int) -> PackedScore:
+        packed = self._fitted(node, parents, form)
+        linear = 1 + self._wholes[list(parents), f.LEAD].sum()
+        if packed.tally[f.TERM_COUNT - f.OWN_TALLY] > linear:
+            return self._fitted(node, parents, form, _CURVE_PRICE)
+        return packed
+
+    def _logit(self, node: int, parents: Sequence[int], form: int) -> Logit:
+        packed, classes = self._estimated(node, parents, form), int(self._wholes[node, f.CLASSES])
+        design = Design([self.codings[x] for x in parents], self._terms(packed, parents, False))
+        classes = {f.LEAVING: 2, f.ABOVE: classes - 1}.get(form, classes)
+        spreading = self._spreading(node, False)
+        return Logit(design, classes, form != f.MULTINOMIAL, spreading, packed.work)
 
     def _regardless(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         """For a family that no form can fit: the child's distribution by itself."""

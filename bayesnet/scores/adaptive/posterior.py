@@ -189,7 +189,7 @@ class Logit(FamilyPosterior):
         np.fill_diagonal(lower, np.maximum(lower.diagonal(), 1e-6))
         self.root = np.linalg.inv(lower / np.sqrt(lower.diagonal()))
 
-    def draw(self, count: int, rng: np.random.Generator) -> Parameters:
+    def draw(self, count: int, rng: np.random.Generator) -> "_DrawnLogit":
         return _DrawnLogit(
             self, self.mode + rng.standard_normal((count, len(self.mode))) @ self.root
         )
@@ -201,6 +201,10 @@ class _DrawnLogit(Parameters):
     coefficients: Floats  # [draw, coefficient]
 
     def given(self, parents: Floats) -> Distribution:
+        return self.family.spreading(Categorical(self.chances(parents)))
+
+    def chances(self, parents: Floats) -> Floats:
+        """`[class, draw, row]`."""
         family, cuts = self.family, self.family.cuts
         design = family.design(parents)
         if family.ordered:
@@ -212,7 +216,31 @@ class _DrawnLogit(Parameters):
             logits = [combined(self.coefficients[:, part::cuts], design) for part in range(cuts)]
             stacked = np.clip([0 * logits[0], *logits], -300, 300)
             chances = np.exp(stacked - log_sum(stacked))
-        return family.spreading(Categorical(chances))
+        return chances
+
+
+@dataclass(frozen=True)
+class Hurdle(FamilyPosterior):
+    """A logit of leaving the lowest class, and one of the classes above it."""
+
+    leaving: Logit
+    above: Logit
+    spreading: Spreading
+
+    def draw(self, count: int, rng: np.random.Generator) -> Parameters:
+        return _DrawnHurdle(self, self.leaving.draw(count, rng), self.above.draw(count, rng))
+
+
+@dataclass(frozen=True)
+class _DrawnHurdle(Parameters):
+    family: Hurdle
+    leaving: "_DrawnLogit"
+    above: "_DrawnLogit"
+
+    def given(self, parents: Floats) -> Distribution:
+        stays, leaves = self.leaving.chances(parents)
+        chances = np.concatenate(([stays], leaves * self.above.chances(parents)))
+        return self.family.spreading(Categorical(chances))
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,8 @@ _SHAPE_FACTOR = 2.0
 _TIGHT, _OF_THE_REST, _OF_THE_WHOLE = 0.1, 0.03, 0.005
 # A step is taken as linear if that is within this many times the root of its gain, up to a limit.
 _LINEAR_ROOTS, _LINEAR_NATS = 1.5, 12.0
-# A logit takes extra zeros for the end of the scale, while a parent's get a term of their own.
-# So at such a column the forms would direct edges wrongly, and the linear gain has a wide margin.
+# No form quite fits what a floor hides, so at one the forms would direct edges wrongly. There the
+# linear gain has this much wider margin.
 _FLOORED_SHARE = 0.6
 # A step is lifted to its reverse by up to a few nats, plus a share of its gain that is at most
 # this much a row. Later steps give the lift back, at the same share of their gains.

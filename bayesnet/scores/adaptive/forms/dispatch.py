@@ -13,6 +13,8 @@ from bayesnet.scores.adaptive.forms.regression import regression_fit
 from bayesnet.scores.adaptive.forms.table import table_fit
 from bayesnet.scores.engine.packing import PackedScore
 
+_FEWEST_HURDLED = 4  # classes
+
 
 def fit_chosen_form(arrays: PackedScore, node: int, parents: Parents, count: int) -> float:
     """A family's weight in the form that FORM names, or -inf if that form does not apply."""
@@ -25,7 +27,15 @@ def fit_chosen_form(arrays: PackedScore, node: int, parents: Parents, count: int
         return regression_fit(packed, node, parents, count) if new and not classes else -math.inf
     if form == f.TABLE:
         return table_fit(packed, node, parents, count)
-    if form == f.CUMULATIVE:
+    if form == f.HURDLE:
+        if classes < _FEWEST_HURDLED or not whole(packed, node, f.FLOORED):
+            return -math.inf
+        own_tally(packed)[f.FORM] = f.LEAVING
+        leaving = logit_fit(packed, node, parents, count)
+        own_tally(packed)[f.FORM] = f.ABOVE
+        # Extra zeros often have nothing to do with the parents.
+        return max(leaving, 0.0) + logit_fit(packed, node, parents, count)
+    if form != f.MULTINOMIAL:
         applies = classes == 2 or (classes > 0 and whole(packed, node, f.ORDERED) > 0)
     else:
         applies = 2 < classes <= f.MOST_CLASSES

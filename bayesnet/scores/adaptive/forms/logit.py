@@ -37,15 +37,22 @@ def logit_fit(packed: PackedScore, node: int, parents: Parents, count: int) -> f
         return -math.inf
     lists = packed.ints[packed.ints[f.LISTS] + whole(packed, node, f.LIST) :]
     ends, rows = lists[:classes], lists[classes : classes + lists[classes - 1]]
+    if own[f.FORM] == f.LEAVING:
+        own[f.ENDS], own[f.ENDS + 1] = ends[0], ends[classes - 1]
+        ends = own[f.ENDS : f.ENDS + 2]
+    elif own[f.FORM] == f.ABOVE:
+        for level in range(1, classes):
+            own[f.ENDS + level - 1] = ends[level] - ends[0]
+        ends, rows = own[f.ENDS : f.ENDS + classes - 1], rows[ends[0] :]
     empty = _start(packed, node, ends, rows)
-    _enter(packed, node, rows, terms, 0, length)
+    _enter(packed, node, len(ends) - 1, rows, terms, 0, length)
     value = _maximise(packed, node, ends, length)
     while count:
         tests = _scale_residuals(packed, node, rows)
         longer = propose_terms(packed, node, parents, count, tests, False, terms, length)
         if longer == length:
             break
-        _enter(packed, node, rows, terms, length, longer)
+        _enter(packed, node, len(ends) - 1, rows, terms, length, longer)
         better = _maximise(packed, node, ends, longer)
         price = (longer - length) * term_cost(packed, node, longer - 1)
         if not better - value > price:
@@ -61,12 +68,14 @@ def logit_fit(packed: PackedScore, node: int, parents: Parents, count: int) -> f
 def _start(packed: PackedScore, node: int, ends: Ints, rows: Ints) -> float:
     """Fit the classes' shares alone, and return that log likelihood."""
     weights, sorted_weights = f.weights_of(packed, node), line(packed, SORTED_WEIGHTS)
-    coefficients, n = packed.work[f.COEFFICIENTS :], real(packed, node, f.N)
+    coefficients, n = packed.work[f.COEFFICIENTS :], 0.0
+    for place in range(len(rows)):
+        sorted_weights[place] = weights[rows[place]]
+        n += sorted_weights[place]
     value = below = first = 0.0
     for level in range(len(ends)):
         mass = 0.0
         for place in range(ends[level - 1] if level else 0, ends[level]):
-            sorted_weights[place] = weights[rows[place]]
             mass += sorted_weights[place]
         if not level:
             first = mass
@@ -80,9 +89,11 @@ def _start(packed: PackedScore, node: int, ends: Ints, rows: Ints) -> float:
 
 
 @routine
-def _enter(packed: PackedScore, node: int, rows: Ints, terms: Ints, start: int, stop: int) -> None:
+def _enter(
+    packed: PackedScore, node: int, offset: int, rows: Ints, terms: Ints, start: int, stop: int
+) -> None:
     """Write out some terms in the order of `rows`, and give them coefficients of 0 and priors."""
-    width, offset = parameters_of_term(packed, node), whole(packed, node, f.CLASSES) - 1
+    width = parameters_of_term(packed, node)
     squares = line(packed, f.SPARE)[: len(rows)]
     for term in range(start, stop):
         values = line(packed, f.DESIGN + term)
