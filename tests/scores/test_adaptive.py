@@ -63,6 +63,16 @@ def test_zeros_make_no_edges(zeros, whole):
     assert adjacency(table).values.max() < 0.5
 
 
+@pytest.mark.parametrize("unit", [1, 0.37], ids=["counts", "amounts"])
+def test_extra_zeros_turn_no_edges_round(unit):
+    wrong = 0
+    for seed in range(3):
+        table, truth = bn.simulate(8, 400, kind="count", mean_degree=2.5, seed=seed)
+        edges = bn.exact_edge_probabilities(table * unit, cores=1).to_pandas().stack()
+        wrong += sum(not truth.has_edge(*edge) for edge in edges.index[edges > 0.9])
+    assert wrong <= 2
+
+
 def test_rare_flags_make_no_edges_in_a_search():
     assert bn.boss(rng().random((400, 30)) < 0.02).number_of_edges() <= 1
 

@@ -36,7 +36,7 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
     ORDERED,
     CLASSES,  # 0 for a measurement
     LUMPED,  # 1 if a class holds several names
-    FLOORED,  # 1 if it has zeros or a limit, which may arise otherwise than its other values
+    FLOORED,  # 0, COUNTED or AT_A_LIMIT
     TABULAR,  # 1 if its codes for counting hold all that it says
     LIST,  # its place in LISTS
 ) = range(WHOLE_COLUMNS := 14)
@@ -48,6 +48,9 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
     RELIABILITY,
     SPREAD,  # the share of the rows that do not have its commonest value
 ) = range(REAL_COLUMNS := 6)
+
+# The lowest value of a count, or a tie of a measurement, may arise otherwise than the rest.
+COUNTED, AT_A_LIMIT = 1, 2
 
 # The forms: regressions on the lead and the given scale, two logits, a table, and a hurdle.
 ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE, HURDLE = range(FORMS := 6)

@@ -49,6 +49,7 @@ _SCORE_RIDGE, _POSTERIOR_RIDGE = 0.003, 0.06
 # Once a relation is known to bend, estimates take every term that predicts better, as by AIC.
 # With only those that the score is sure of, intervals would be narrow and off.
 _CURVE_PRICE = 1.0
+_JUDGING, _CLEARLY = 4, 1.2  # columns tried, and the factor by which a hurdle must gain more
 _MEMO_FACTOR = 16  # a family takes up to six entries, and losing one can cost a fit
 
 
@@ -100,6 +101,21 @@ class AdaptiveFit(FittedScore):
                 self.reals[self.ints[f.REALS] + node * f.REAL_COLUMNS + f.LEAD_JACOBIAN] += (
                     given - lead
                 )
+
+    def judge_floors(self) -> None:
+        """Tell extra zeros from a detection limit, by a hurdle on the closest other columns."""
+        floors, firsts = self._wholes[:, f.FLOORED], self._wholes[:, f.FIRST]
+        limited = np.flatnonzero(floors == f.AT_A_LIMIT).tolist()
+        leads = self._features[firsts] if limited else np.empty(0)
+        for node in limited:
+            closeness = np.abs(leads @ (leads[node] * self._weights(node)))
+            others = [x for x in np.argsort(-closeness)[:_JUDGING].tolist() if x != node]
+            weights = [self._weigh_forms(node, [x]) for x in others]
+            if any(x[f.HURDLE] > _CLEARLY * max(x[f.CUMULATIVE], 0) + 3 for x in weights):
+                floors[node] = f.COUNTED
+        # Moments cannot stand in for a hurdle.
+        places = self.ints[f.REALS] + np.flatnonzero(floors == f.COUNTED) * f.REAL_COLUMNS
+        self.reals[places + f.SPREAD] = 0.0
 
     def _new_memo(self) -> Ints:
         size = len(self.names)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.variables import Variable
 from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.coding import (
     FEW_LEVELS,
@@ -109,8 +110,7 @@ def table_fields(dataset: Dataset, table: CodedTable) -> Fields:
             _describe_measurement(coding, column, weights, reals[node])
             continue
         codes[node], levels[node] = _describe_classes(coding, column, wholes[node], reals[node])
-        labels = dataset.levels[node]
-        wholes[node, f.FLOORED] = labels is None or (labels[0] == "0" and len(labels) > FEW_CLASSES)
+        wholes[node, f.FLOORED] = _floor_of(dataset.variables[node])
         lists.append(_rows_by_class(coding.classes(column), weights))
         wholes[node, f.CLASSES], wholes[node, f.LIST] = (
             len(lists[-1]) - np.count_nonzero(weights),
@@ -158,6 +158,17 @@ def _describe_classes(
     if len(values) > 2:
         reals[f.RELIABILITY] = coding.reliability
     return coding.codes(column), int(coding.codes(values).max()) + 1
+
+
+def _floor_of(variable: Variable) -> int:
+    """For a column with classes. Codes from 0 may be a count too."""
+    if variable.kind == "continuous":
+        return f.AT_A_LIMIT
+    labels = variable.levels
+    from_zero = (
+        variable.kind == "ordinal" and labels and labels[0] == "0" and len(labels) > FEW_CLASSES
+    )
+    return f.COUNTED if labels is None or from_zero else 0
 
 
 def _rows_by_class(classes: Ints, weights: Floats) -> Ints:

@@ -73,7 +73,9 @@ class Adaptive(RowScore):
             family_cost=0 if self.linear else 4000 + 10 * rows,
             variables=dataset.variables, codings=table.codings,
         )  # fmt: skip
-        fitted.level_scales()
+        if not self.linear:
+            fitted.level_scales()
+            fitted.judge_floors()
         return fitted
 
 

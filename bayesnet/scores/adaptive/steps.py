@@ -184,7 +184,7 @@ def _step(
     even = linear_gain(packed, node, family, size) - linear_gain(packed, node, family, size - 1)
     single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
     margin = min(_LINEAR_ROOTS * math.sqrt(gross), _LINEAR_NATS)
-    if whole(packed, node, f.FLOORED) + whole(packed, parent, f.FLOORED):
+    if max(whole(packed, node, f.FLOORED), whole(packed, parent, f.FLOORED)) == f.AT_A_LIMIT:
         margin = max(margin, _FLOORED_SHARE * max(gross, even + cost))
     if single and abs(even - gain) < margin:
         return even, 0.0
