@@ -50,7 +50,7 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
 ) = range(REAL_COLUMNS := 6)
 
 # The lowest value of a count, or a tie of a measurement, may arise otherwise than the rest.
-COUNTED, AT_A_LIMIT = 1, 2
+AT_A_LIMIT, COUNTED = 1, 2
 
 # The forms: regressions on the lead and the given scale, two logits, a table, and a hurdle.
 ON_LEAD, ON_GIVEN, CUMULATIVE, MULTINOMIAL, TABLE, HURDLE = range(FORMS := 6)

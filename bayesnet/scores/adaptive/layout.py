@@ -110,7 +110,7 @@ def table_fields(dataset: Dataset, table: CodedTable) -> Fields:
             _describe_measurement(coding, column, weights, reals[node])
             continue
         codes[node], levels[node] = _describe_classes(coding, column, wholes[node], reals[node])
-        wholes[node, f.FLOORED] = _floor_of(dataset.variables[node])
+        wholes[node, f.FLOORED] = _floor_of(dataset.variables[node], coding.tally)
         lists.append(_rows_by_class(coding.classes(column), weights))
         wholes[node, f.CLASSES], wholes[node, f.LIST] = (
             len(lists[-1]) - np.count_nonzero(weights),
@@ -160,10 +160,10 @@ def _describe_classes(
     return coding.codes(column), int(coding.codes(values).max()) + 1
 
 
-def _floor_of(variable: Variable) -> int:
+def _floor_of(variable: Variable, tally: Tally) -> int:
     """For a column with classes. Codes from 0 may be a count too."""
     if variable.kind == "continuous":
-        return f.AT_A_LIMIT
+        return f.AT_A_LIMIT if len(tally.values) > FEW_LEVELS else f.COUNTED
     labels = variable.levels
     from_zero = (
         variable.kind == "ordinal" and labels and labels[0] == "0" and len(labels) > FEW_CLASSES
