@@ -4,7 +4,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Iterator
-from itertools import product
+from itertools import count, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,14 @@ SEARCHES: dict[str, Any] = {"Bfci": bn.bfci, "BfciScoreCheck": bn.bfci_score_che
 def simulated(size: int, latents: int, rows: int, seed: int) -> tuple[pd.DataFrame, nx.DiGraph]:
     rng = np.random.default_rng([size, latents, rows, seed])
     return bn.simulate(size, rows, mean_degree=DEGREE, latents=latents, seed=rng)
+
+
+def resamples(data: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Bootstrap samples, less those with too few distinct rows for a covariance of full rank."""
+    for seed in count():
+        copy = data.sample(frac=1, replace=True, random_state=seed)
+        if copy.index.nunique() > data.shape[1] + 3:
+            yield copy.reset_index(drop=True)
 
 
 def judged(adjacency: Floats, causes: Floats, dag: nx.DiGraph, names: list[str]) -> dict[str, Any]:
@@ -66,10 +74,8 @@ def accuracy(args: argparse.Namespace) -> None:
             found = {"MAGs": of_result(mags), "DAGs": of_result(bn.sample(data, **budget))}
             for name, search in SEARCHES.items():
                 found[name] = of_pag(search(data, progress=False))
-                copies = (
-                    data.sample(frac=1, replace=True, random_state=k) for k in range(args.resamples)
-                )
-                pags = [of_pag(search(x.reset_index(drop=True), progress=False)) for x in copies]
+                copies = islice(resamples(data), args.resamples)
+                pags = [of_pag(search(copy, progress=False)) for copy in copies]
                 found[f"{name}, bootstrap"] = tuple(np.mean(pags, axis=0))
             case = {
                 "size": size,
@@ -87,12 +93,15 @@ def accuracy(args: argparse.Namespace) -> None:
 
 
 def summarise(table: pd.DataFrame) -> None:
-    """Brier sums are averaged within each cell, and the cells combined by the geometric mean."""
-    cells = table.pivot_table("brier", ["size", "share", "rows"], "method")
-    logs = np.log(cells.clip(lower=0.01))  # a search can be exactly right
+    """Mean Brier sums, and their geometric means over cells of two widths."""
     for level in ("size", "share", "rows"):
-        print(np.exp(logs.groupby(level).mean()).round(2).to_string())
-    print(np.exp(logs.mean()).round(2).to_string())
+        print(table.pivot_table("brier", level, "method").round(2).to_string())
+    for keys in (["size", "rows"], ["size", "share", "rows"]):
+        cells = table.pivot_table("brier", keys, "method")
+        logs = np.log(cells.clip(lower=0.01))  # in a small cell a search can be exactly right
+        print(f"Over {keys}", np.exp(logs.mean()).round(2).to_string(), sep="\n")
+        print("Cells that are exactly right:", (cells == 0).sum().to_dict())
+    print(table.pivot_table("brier", ["size", "rows"], "method").round(2).to_string())
     for by in (["method"], ["method", "share"]):
         claims = table.groupby(by)[["sure", "false"]].sum()
         print(claims.assign(rate=(claims["false"] / claims["sure"]).round(3)))
