@@ -33,6 +33,7 @@ TABLES = {
     "real/auto-mpg.data.mixed.max.3.categories.txt": "mpg",
     "real/airfoil-self-noise.continuous.txt": "Pressure",
     "real/college-plans.discrete.txt": "cp",
+    "real/sachs.observational.853.txt": "akt",
 }
 
 
