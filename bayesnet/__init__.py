@@ -4,7 +4,7 @@ import os
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # In a checkout, `samplers` and `diagnostics` stand beside this folder. Links lead to them, but Git
 # makes none on most Windows machines.

@@ -28,12 +28,16 @@ _ROOTS = [Path(root) for root in bayesnet.__path__]
 
 def cache_for(function: Callable[..., Any]) -> Any:
     """A cache for Numba to use, which keeps nothing if no folder can be written."""
-    return _Cache(function) if _folder(function.__code__.co_filename) else NullCache()
+    return (
+        _Cache(function)
+        if _folder(function.__code__.co_filename, function.__module__)
+        else NullCache()
+    )
 
 
 class _Locator(_CacheLocator):
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._code = function.__code__
+        self._code, self._module = function.__code__, function.__module__
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
@@ -43,7 +47,7 @@ class _Locator(_CacheLocator):
         os.makedirs(self.get_cache_path(), exist_ok=True)
 
     def get_cache_path(self) -> Any:
-        return _folder(self._code.co_filename)
+        return _folder(self._code.co_filename, self._module)
 
     def get_source_stamp(self) -> None:
         """The folder's name is the stamp."""
@@ -65,10 +69,11 @@ class _Cache(FunctionCache):
 
 
 @cache
-def _folder(source: str) -> str | None:
+def _folder(source: str, module: str) -> str | None:
     config: Any = numba.config
     digest = hashlib.sha256(f"{sys.version} {numba.__version__} {config.BOUNDSCHECK}".encode())
-    for text in [_text(Path(source)), *sorted(map(_text, _dependencies(Path(source))))]:
+    # Compiled code refers to its module by name, so a moved file must not find it.
+    for text in [module, _text(Path(source)), *sorted(map(_text, _dependencies(Path(source))))]:
         digest.update(text.encode())
     roots = config.CACHE_DIR, _ROOTS[0] / "__pycache__", user_cache_dir("bayesnet")
     for root in filter(None, roots):
