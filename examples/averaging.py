@@ -17,8 +17,8 @@ from examples.options import new_parser
 SEARCHES = {
     "Bfci": bn.bfci,
     "BfciScoreCheck": bn.bfci_score_check,
-    "BOSS": bn.boss,
-    "BOSS, fair prior": lambda data: bn.boss(data, prior="fair"),  # the posterior's prior
+    "BOSS": lambda data: bn.boss(data, "bge", prior="uniform"),
+    "BOSS, fair prior": lambda data: bn.boss(data, "bge", prior="fair"),  # the posterior's prior
 }
 SHOWN = ["brier", "auroc", "shd", "adjacency_precision", "adjacency_recall", "arrowhead_precision"]
 
@@ -27,7 +27,10 @@ def bootstrap(data: pd.DataFrame, resamples: int, seed: int) -> np.ndarray:
     """How often BOSS joins each pair, over resampled rows."""
     rng = np.random.default_rng(seed)
     counts = rng.multinomial(len(data), np.full(len(data), 1 / len(data)), resamples)
-    dags = [bn.boss(data, "bge", prior="fair", weights=each, kicks=0) for each in counts]
+    dags = [
+        bn.boss(data, "bge", prior="fair", weights=each, weight_kind="counts", kicks=0)
+        for each in counts
+    ]
     return np.mean([nx.to_numpy_array(dag.to_undirected(), list(data)) for dag in dags], axis=0)
 
 
@@ -37,7 +40,7 @@ def trial(variables: int, latents: int, rows: int, seed: int, resamples: int) ->
     graphs = {name: search(data) for name, search in SEARCHES.items()}
     pags = {name: bn.dag_to_pag(x) if "BOSS" in name else x for name, x in graphs.items()}
     # So few variables allow exact draws, which leaves the sampler's errors out of the study.
-    idata = bn.sample(data, method="exact", seed=seed, cores=1, progress=False)
+    idata = bn.sample(data, "bge", method="exact", seed=seed, cores=1, progress=False)
     comparison = bn.compare(idata, pags, truth)
     metrics = comparison.metrics.rename({"posterior as PAG": "posterior"})
     true = bn.dag_to_pag(truth, comparison.latents).reordered(data).marks != 0
