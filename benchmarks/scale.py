@@ -46,7 +46,8 @@ def converge(name: str, shared: Path, seed: int) -> str:
     compile_first()
     data = load(name, shared, seed)
     wall, cpu = time.perf_counter(), time.process_time()
-    result, _ = quiet_sample(data, precision=_PRECISION[name], time_limit=300, seed=seed, cores=2)
+    options = {"score": "bge" if name.startswith("gauss") else "bdeu", "seed": seed, "cores": 2}
+    result, _ = quiet_sample(data, precision=_PRECISION[name], time_limit=300, **options)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     verdict, sweeps = bn.check(result), bn.settings_of(result)["total_sweeps"]
@@ -61,7 +62,7 @@ def time_sweeps(seed: int) -> None:
     for size in (100, 200, 500, 1000, 2000):
         rng = np.random.default_rng(seed)
         data, _ = bn.simulate(size, 1000, mean_degree=3, seed=seed)
-        method = Order(build_problem(data).targets[0], False, 2, 10)
+        method = Order(build_problem(data, score="bge").targets[0], False, 2, 10)
         state = method.start(1, rng, lambda: False)
         for sweeps in (50, 100, 200):
             method.adapt([state], map)
@@ -81,7 +82,7 @@ def time_cores(seed: int) -> None:
         seconds = []
         for cores in (1, 2):
             began = time.perf_counter()
-            quiet_sample(data, sweeps=4000, seed=seed, cores=cores)
+            quiet_sample(data, score="bge", sweeps=4000, seed=seed, cores=cores)
             seconds.append(time.perf_counter() - began)
         ratios.append(seconds[0] / seconds[1])
     print(
