@@ -246,7 +246,8 @@ def _usable_rows(
         if missing == "drop":
             keep &= ~partial
     # Sampling weights may add up to anything, and have yet to be told from counts.
-    weights = weights if counted else None
+    if weights is not None and not counted and weights[keep].sum() <= keep.sum():
+        weights = None
     n = keep.sum() if weights is None else weights[keep].sum()
     if n < MIN_ROWS:
         found = f"the data have {n}" if weights is None else f"the weights add up to {n:g}"

@@ -19,7 +19,8 @@ _RAREST, _COMMON = 5, 0.1
 # Fewer copies than this share of the rows can be chance, and change nothing.
 _FEW_COPIES = 0.01
 # Counts of many different rows have small ones among them.
-_MANY_ROWS, _SMALL_COUNT = 100, 10
+_SOME_ROWS, _SMALL_COUNT, _SMALL_SHARE = 30, 10, 0.05
+_MANY_ROWS = 100
 
 
 class Weighing(NamedTuple):
@@ -72,9 +73,13 @@ def _why_not_counts(dataset: Dataset, weights: Floats, independent: bool) -> str
     if unrepeatable[weights > 1].mean() > 0.5:
         return "measurements as fine as these do not recur"
     cells = sum(math.log(len(pd.unique(column))) for column in dataset.table.T)
-    tabulated = len(first) > len(labels) / 2 and cells < math.log(10 * len(labels))
-    if len(labels) >= _MANY_ROWS and weights.min() >= _SMALL_COUNT and not tabulated:
-        return f"the smallest is {weights.min():,.0f} and the rows are no table of counts"
+    # A table of counts lists each cell once, or equally often if a column was left out.
+    repeats = np.bincount(labels)
+    even = len(first) > len(labels) / 2 or repeats.max() <= 1.25 * np.median(repeats)
+    tabulated = even and cells < math.log(10 * len(labels))
+    large = np.quantile(weights, _SMALL_SHARE) >= _SMALL_COUNT
+    if len(labels) >= _SOME_ROWS and large and not tabulated:
+        return f"nearly all are {_SMALL_COUNT} or more and the rows are no table of counts"
     return None
 
 
@@ -104,5 +109,6 @@ def _cannot_recur(distinct: Floats) -> Flags:
         shared = (others + np.mean(others > 0)) / size
         rate[:] = np.where((shared < _COMMON) & ~np.isnan(column), shared, 1)
     # Among a few rows, even coarse values can all differ.
-    fine = (distinct % 1 > 0).any(axis=1) | (size >= _MANY_ROWS)
+    enough = np.where((rates < 1).sum(axis=0) >= 3, _SOME_ROWS, _MANY_ROWS)
+    fine = (distinct % 1 > 0).any(axis=1) | (size >= enough)
     return fine & (size * np.sort(rates, axis=0)[:_RAREST].prod(axis=0) < _CHANCE)

@@ -74,7 +74,9 @@ def test_the_beer_tax_has_its_sign_within_states(shared):
     known = bn.Knowledge([["beertax", "spirits"], ["rate"]])
     result = bn.sample(data, groups="state", knowledge=known, seed=1, progress=False)
     assert bn.edge_probabilities(result).sel(source="spirits", target="rate") > 0.9
-    assert bn.effect(result, data, "beertax", "rate", values=(0.4, 0.5)).mean() < 0
+    # The total effect also holds a path through spirits, which has the other sign.
+    signs = bn.edge_table(result, 0.05).set_index(["source", "target"])["sign"]
+    assert signs["beertax", "rate"] == -1
 
 
 @pytest.mark.parametrize("shape", [(3, 300), (30, 30)])

@@ -119,10 +119,25 @@ def test_sampling_weights_make_no_edges_and_have_no_scale():
     assert sure_pairs(data, weights=np.rint(weights * 1000), weight_kind="counts") > 5
 
 
-def test_whole_survey_weights_on_categories_are_no_counts():
+@pytest.mark.parametrize("rows", [80, 500])
+def test_whole_survey_weights_on_categories_are_no_counts(rows):
     rng = np.random.default_rng(2)
-    data, weights = named(rng.integers(2, size=(500, 5))), rng.integers(300, 3000, 500)
+    data, weights = named(rng.integers(2, size=(rows, 5))), rng.integers(300, 3000, rows)
+    weights[0] = 1
     assert sure_pairs(data, "bdeu", weights=weights) == 0
+
+
+def test_copies_of_a_few_rounded_measurements_count_once():
+    data = (50 + 10 * noise(60)).round()
+    assert load_data(pd.concat([data] * 10), None)[0].n == pytest.approx(60)
+
+
+def test_counts_stay_counts_in_three_rows_or_without_a_column():
+    three = pd.DataFrame({"a": list("xxy"), "b": list("uvv"), "count": [30, 20, 50]})
+    assert load_data(three, "bdeu", weights="count")[0].n == 100
+    rows = named(np.random.default_rng(0).integers(3, size=(5000, 4)))
+    margin = rows.value_counts().reset_index().drop(columns="a")
+    assert load_data(margin, "bdeu", weights="count")[0].n == 5000
 
 
 def test_a_table_of_counts_equals_its_rows():
