@@ -76,7 +76,7 @@ def test_every_public_name_is_timed():
 
 
 def test_the_manual_shows_every_public_name_and_no_other():
-    manual = "".join(texts("README.md", "docs/*.md"))
+    manual = "".join(texts("README.md", "docs/**/*.md"))
     called = set(re.findall(r"\bbn\.([a-zA-Z]\w*)", manual)) - {"fit"}  # bnlearn's bn.fit
     assert called - PUBLIC == set()
     assert PUBLIC - called - set(re.findall(r"`(\w+)[`(]", manual)) == set()
