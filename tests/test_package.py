@@ -76,7 +76,8 @@ def test_every_public_name_is_timed():
 
 
 def test_the_manual_shows_every_public_name_and_no_other():
-    manual = "".join(texts("README.md", "docs/**/*.md"))
+    pages = texts("README.md", "docs/**/*.md")
+    manual = "".join(page for page in pages if not page.startswith("# Python reference"))
     called = set(re.findall(r"\bbn\.([a-zA-Z]\w*)", manual)) - {"fit"}  # bnlearn's bn.fit
     assert called - PUBLIC == set()
     assert PUBLIC - called - set(re.findall(r"`(\w+)[`(]", manual)) == set()

@@ -79,7 +79,7 @@ class _CorrelationTest(IndependenceTest):
 class FisherZ(_CorrelationTest):
     """Fisher's z test of a partial correlation r, for continuous data.
 
-    The statistic is sqrt(n - |S| - 3) atanh(r).
+    The statistic is ``sqrt(n - |S| - 3) atanh(r)``, given the variables S.
 
     Parameters
     ----------
@@ -105,8 +105,8 @@ class FisherZ(_CorrelationTest):
 class PoissonBICTest(_CorrelationTest):
     """The change d in the `PoissonPrior` score when x joins the parents S of y.
 
-    d = -(n / 2) log(1 - r^2) - log(n) / 2 + log(lambda / (|S| + 1)), for the partial correlation r.
-    The variables are independent if d < 0. There is no p-value.
+    ``d = -(n / 2) log(1 - r^2) - log(n) / 2 + log(lambda / (|S| + 1))``, where r is the partial
+    correlation. The variables are independent if d < 0. There is no p-value.
 
     Parameters
     ----------
