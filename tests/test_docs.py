@@ -86,3 +86,14 @@ def test_the_index_lists_every_page():
     index = (DOCS / "index.md").read_text(encoding="utf-8")
     pages = [page.relative_to(DOCS).as_posix() for page in DOCS.glob("*/*.md")]
     assert [page for page in pages if f"({page})" not in index] == []
+
+
+def test_the_worked_study_finds_what_its_page_says(shared, monkeypatch):
+    """Its blocks are not marked `python`, since the table is not in the repository."""
+    blocks = BLOCK.findall((DOCS / "tutorial" / "study.md").read_text(encoding="utf-8"))
+    (code,) = [code for _, code in blocks if "bn.sample(" in code]
+    monkeypatch.chdir(shared / "data" / "studies")
+    exec(code, names := {})
+    assert bn.check(names["idata"]).converged
+    assert names["fit"].adequate
+    assert float(names["effect"].mean()) == pytest.approx(3.26, abs=0.1)
