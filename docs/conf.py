@@ -29,7 +29,7 @@ default_role = "py:obj"  # `name` in a docstring is code, and a link if the name
 autodoc_typehints = "none"  # the docstrings say what is accepted
 autodoc_member_order = "bysource"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # allows several names on a line
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
