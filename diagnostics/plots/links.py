@@ -26,7 +26,7 @@ def posterior_links(idata: Result, threshold: float, direction: float = DIRECTIO
             numbers[row.target],
             (TAIL, TAIL if row.directed_by == OPEN else ARROW),
             row.adjacency,
-            _number(row, "strength"),
+            _number(row, "strength") or None,
             int(_number(row, "sign")),
             row.directed_by == KNOWLEDGE,
         )

@@ -67,3 +67,10 @@ def test_an_uncertain_mark_is_faint_and_the_key_says_so():
     circle, head = ElementTree.fromstring(svg_graph(picture)).findall(".//*[@data-end]")
     assert (circle.get("opacity"), head.get("opacity")) == ("0.25", None)
     assert {"an open end", "a mark of probability 0.6"} < set(picture.key)
+
+
+def test_edges_without_a_strength_are_not_drawn_as_weak():
+    links = [Link(0, 1, chance=1.0, strength=0.5, sign=-1), Link(1, 2, chance=1.0)]
+    picture = compose("abc", links)
+    assert picture.strokes[0] == picture.strokes[1]
+    assert "probability 1.0" in picture.key

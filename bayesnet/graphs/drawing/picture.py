@@ -12,6 +12,7 @@ from bayesnet.graphs.marks import ARROW, CIRCLE, TAIL, Marks
 
 LABELLED_UP_TO = 40  # edges
 _LIKELY = 0.5
+_MOST_UNMEASURED = 0.1  # the share of likely edges that may lack a strength
 _INK, _CONFOUNDED = "#333333", "#c2541b"
 # Red, green and blue at the palest and the darkest, by sign. Colour-blind readers tell them apart.
 _SHADES = {
@@ -63,9 +64,7 @@ class Picture(NamedTuple):
 
 def compose(names: Sequence[str], links: Sequence[Link], layout_from: float = 0) -> Picture:
     """Lay out and style a graph. Edges less likely than `layout_from` do not move the nodes."""
-    strengths = [link.strength or 0 for link in links if _chance(link) >= layout_from]
-    # The few strongest edges all get the full width, or one of them could make the rest look weak.
-    strongest = float(np.quantile(strengths or [0], 0.96, method="higher"))
+    strongest = _strongest([link for link in links if _chance(link) >= layout_from])
     links = sorted(links, key=lambda link: _weight(link, strongest))
     pulling = [link for link in links if _chance(link) >= layout_from]
     weights = [_weight(link, strongest) for link in pulling] if strongest else None
@@ -81,6 +80,15 @@ def compose(names: Sequence[str], links: Sequence[Link], layout_from: float = 0)
 def plain_links(marks: Marks) -> list[Link]:
     """The edges of a single graph."""
     return [Link(a, b, (marks[b, a], marks[a, b])) for a, b in np.argwhere(np.triu(marks))]
+
+
+def _strongest(links: Sequence[Link]) -> float:
+    """The strength that gets the full width, or 0 to draw by probability alone."""
+    unmeasured = [link.strength is None for link in links if _chance(link) > _LIKELY]
+    if sum(unmeasured) > _MOST_UNMEASURED * len(unmeasured):  # they would pass for weak edges
+        return 0.0
+    # The few strongest edges all get the full width, or one of them could make the rest look weak.
+    return float(np.quantile([link.strength or 0 for link in links] or [0], 0.96, method="higher"))
 
 
 def _chance(link: Link) -> float:
