@@ -9,6 +9,7 @@ import numba
 from numba.core.event import Event, Listener, install_listener
 
 from bayesnet._jit.cache import cache_for
+from bayesnet._jit.helpers import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -69,6 +70,8 @@ def _compile(function: Function, cached: bool = True, **options: Any) -> Functio
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     options["no_cfunc_wrapper"] = True
+    if not cached:
+        options.setdefault("pipeline_class", HelperCompiler)
     compiled: Any = numba.njit(**options)(function)
     if cached:
         compiled._cache = cache_for(function)

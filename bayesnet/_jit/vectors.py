@@ -7,11 +7,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.typed_passes import NopythonTypeInference
 
 from bayesnet._jit.compiling import NO_ALLOCATION, Function, _compile, inline
+from bayesnet._jit.helpers import HelperCompiler
 from bayesnet._utils.arrays import Floats
 
 _LOG_TWO = math.log(2)
@@ -53,7 +54,7 @@ class _TypesOfView(NopythonTypeInference):
             state.targetctx = context
 
 
-class _Viewing(CompilerBase):
+class _Viewing(HelperCompiler):
     def define_pipelines(self) -> Any:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [
