@@ -51,7 +51,8 @@ class Method(ABC):
 
     independent: ClassVar[bool] = False  # True if every draw is exact, and needs no warm-up
     takes: ClassVar[tuple[str, ...]] = ()  # the options of `sample` that not every method takes
-    longest_warm_up: ClassVar[int] = LONGEST_WARM_UP  # in sweeps, under the stopping rule
+    # Under the stopping rule: the fewest sweeps, for chains that soon agree, and the most.
+    warm_up: ClassVar[tuple[int, int]] = LONGEST_WARM_UP, LONGEST_WARM_UP
 
     def __init__(self, target: Target) -> None:
         self.target = target

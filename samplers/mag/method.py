@@ -37,7 +37,7 @@ class Mags(MagMethod):
     """Tempered moves on the edges of a MAG."""
 
     takes = ("replicas",)
-    longest_warm_up = 1260  # its sweeps are costly, and the chains share what they find
+    warm_up = 1260, 1260  # its sweeps are costly, and the chains share what they find
 
     def __init__(self, target: Target, rho: float, replicas: int | None) -> None:
         super().__init__(target, rho)

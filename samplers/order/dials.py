@@ -12,7 +12,9 @@ class Pace(NamedTuple):
     heated_every: int  # sweeps, for the moves of the order: the heated replicas', and relocation
     block_work: float  # microseconds for each node, roughly
     most_candidates: int
-    large_work: float  # more of it, for blocks that hold nearly all the graph
+    whole_graphs: int  # the chains that begin the round with a block over all the graph
+    link_focus: int  # the power of a node's focus that draws growing blocks to it
+    size_decay: float  # a size of block gets this share of the time of the size below
 
 
 class MoveDials(NamedTuple):
@@ -71,6 +73,8 @@ class SearchDials(NamedTuple):
     beam_reach: float = 10.0  # nats below the best set, beyond which a member earns nothing
     beam_chance: float = 0.5  # what the members of the best set earn
     useless_gain: float = -1.0  # a variable that adds less alone is tried in pairs
+    thorough_from: int = 600  # sweeps of all chains in a round
+    thorough_sweeps: int = 2560  # that such a round counts as at least, since the run may end next
     most_paired: int = 500  # variables: scoring all pairs takes seconds there
     pair_chance: float = 0.02  # the most that a pair earns: enough to make both members reserves
     good_pair: float = -3.0  # the gain that earns it
@@ -79,8 +83,8 @@ class SearchDials(NamedTuple):
 class ProductDials(NamedTuple):
     """Looking for them in the products of the columns' signs."""
 
-    least_sweeps: int = 600  # of all chains in a round
     blocks_per_sweep: int = 300  # of 1024 rows, for each node and each size of set
+    least_blocks: int = 60_000_000
     most_blocks: int = 10**9  # a few seconds
     most_rows: int = 8192
     more_rows_share: float = 0.2  # of the budget, that may go to rows beyond the first block
@@ -96,9 +100,9 @@ class CandidateDials(NamedTuple):
 
     most: int = 18
     least: int = 10  # however short the round
-    least_if_costly: int = 7
+    least_if_costly: int = 6
     lost_by_doubling_cost: float = 1.1
-    entries_per_sweep: int = 100  # of a node's table, that a sweep pays for
+    entries_per_sweep: int = 15  # of a node's table under a cheap score, that a sweep pays for
     most_entries: int = 1 << 23  # in one sampler's tables: 210 MB
     prune: float = 12.0  # sets that lose so many nats to a subset of theirs are not scored
     hole_loss: float = 6.0  # for each member, in the guess for a set that is ruled out alone
@@ -121,12 +125,13 @@ class PlanDials(NamedTuple):
     """Sharing a sweep's time between the moves and the nodes."""
 
     paces: tuple[Pace, ...] = (  # by round; the last one holds from then on
-        Pace(16, 0.12, 10, 0.0),
-        Pace(16, 0.12, 10, 0.0),
-        Pace(16, 1.0, 18, 0.0),
-        Pace(12, 1.0, 18, 0.0),
-        Pace(8, 0.8, 18, 0.8),
-        Pace(4, 0.8, 18, 0.8),
+        Pace(16, 0.12, 10, 0, 0, 0.8),
+        Pace(16, 0.12, 10, 0, 0, 0.8),
+        Pace(8, 0.6, 18, 0, 0, 0.8),
+        Pace(8, 0.6, 18, 0, 0, 0.8),
+        Pace(6, 0.3, 18, 1, 0, 0.8),
+        Pace(4, 0.6, 18, 4, 1, 0.9),
+        Pace(4, 1.0, 18, 4, 1, 1.0),
     )
     long_budget: int = 300  # a fixed number of sweeps from which the first paces are skipped
     skipped_paces: int = 2
@@ -138,7 +143,6 @@ class PlanDials(NamedTuple):
     largest_block: int = 20
     least_largest_block: int = 8
     largest_block_work: float = 0.2  # microseconds for each node, at the least
-    size_decay: float = 0.9  # a size gets this share of the time of the size below
     few_nodes: int = 12  # which ordinary blocks cover often enough
     most_left_out: int = 4  # nodes, by a block that is to cover the graph
     member_microseconds: float = 0.5

@@ -21,7 +21,13 @@ from bayesnet.samplers.order.table_building import TableBuilder, build_neighbour
 from bayesnet.samplers.order.tables import Tables
 from bayesnet.samplers.order.tuning.candidates import affordable, choose, rank
 from bayesnet.samplers.order.tuning.evidence import Evidence, pair_gains
-from bayesnet.samplers.order.tuning.focus import largest_block, plan_sweeps, plan_tries, refocus
+from bayesnet.samplers.order.tuning.focus import (
+    largest_block,
+    plan_sweeps,
+    plan_tries,
+    refocus,
+    whole_graph_plan,
+)
 from bayesnet.samplers.order.tuning.ladder import (
     default_replicas,
     first_ladder,
@@ -31,6 +37,7 @@ from bayesnet.samplers.order.tuning.ladder import (
 )
 from bayesnet.samplers.order.tuning.pace import pace_of
 from bayesnet.samplers.order.tuning.record import Matrix, Ranking, Tuning
+from bayesnet.samplers.run.schedule import LONGEST_WARM_UP, SHORTEST_WARM_UP
 from bayesnet.samplers.shared.products import ProductSearch
 from bayesnet.scores.target import Target
 from bayesnet.search.boss.api import starting_parents
@@ -47,6 +54,7 @@ class Order(Method):
     """Order MCMC with birth times, moves of blocks and pairs, and tempering."""
 
     takes = ("order_prior", "replicas", "candidates")
+    warm_up = SHORTEST_WARM_UP, LONGEST_WARM_UP
 
     def __init__(
         self,
@@ -106,12 +114,27 @@ class Order(Method):
         for chain, parents in zip(chains, graphs, strict=True):
             join_parents(old.candidates, chain.replicas, parents)
         self.tuning = self._retune(old, chains, graphs, mapper).arrays()
-        lookups = self._lookups(self._build(mapper))
+        lookups = self._lookups(built := self._build(mapper))
         for chain, parents in zip(chains, graphs, strict=True):
             self._begin_round(lookups, chain, parents)
+        if self.births and (whole := whole_graph_plan(built.plan)):
+            leaping = states[: pace_of(old.rounds + 1, True, self._budget).whole_graphs]
+            once = built._replace(plan=whole)
+            list(mapper(lambda state: self._sweep(once, state, 1, self.new_draws(1)), leaping))
 
     def advance(self, state: State, thin: int, draws: Draws) -> None:
-        built = self._built or self._build(map)
+        self._sweep(self._built or self._build(map), state, thin, draws)
+
+    def statistics(self, states: list[State]) -> dict[str, Any]:
+        if self.replicas == 1:
+            return {}
+        accepted, tried = np.stack([Chain.of(state).ladder.swaps for state in states], axis=1)
+        return {
+            "beta": (("replica",), Tuning.of(self.tuning).heat.betas),
+            "swap_rate": (("chain", "rung"), accepted / np.maximum(tried, 1)),
+        }
+
+    def _sweep(self, built: _Built, state: State, thin: int, draws: Draws) -> None:
         run_sweeps(
             self._lookups(built),
             built.plan,
@@ -122,15 +145,6 @@ class Order(Method):
             thin,
             *draws,
         )
-
-    def statistics(self, states: list[State]) -> dict[str, Any]:
-        if self.replicas == 1:
-            return {}
-        accepted, tried = np.stack([Chain.of(state).ladder.swaps for state in states], axis=1)
-        return {
-            "beta": (("replica",), Tuning.of(self.tuning).heat.betas),
-            "swap_rate": (("chain", "rung"), accepted / np.maximum(tried, 1)),
-        }
 
     def _retune(self, old: Tuning, chains: list[Chain], graphs: Parents, mapper: Mapper) -> Tuning:
         target = self.target
@@ -155,7 +169,7 @@ class Order(Method):
             held=np.concatenate([evidence.held, evidence.leads]),
             focus=refocus(old.focus, old.candidates, [chain.tallies for chain in chains]),
             toggles=plan_tries(target, old.toggles, slowness, candidates, evidence.held),
-            largest_block=largest_block(target.children, evidence.sweeps, pace),
+            largest_block=largest_block(target.children, evidence.sweeps),
         )
 
     def _first_tuning(self) -> Tuning:

@@ -17,7 +17,7 @@ from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
 from bayesnet.posterior.schema import SLOTS
 from bayesnet.samplers.method import AnyDraws, Method, State
 from bayesnet.samplers.options import SamplerOptions
-from bayesnet.samplers.run.schedule import Round, planned_rounds
+from bayesnet.samplers.run.schedule import Round, longest_warm_up, planned_rounds, prolonged, wider
 from bayesnet.samplers.run.window import Window, interleave, last_draw, separate
 from bayesnet.samplers.run.workers import Parcel, advance
 
@@ -42,9 +42,11 @@ class Run:
         self.states: list[State] = []
         self._nodes = methods[0].target.size
         self._lane_draws = -(-options.draws // len(methods))
+        shortest, self._longest_warm_up = (
+            min(sweeps, longest_warm_up(self._nodes)) for sweeps in methods[0].warm_up
+        )
         # The current round comes first.
-        longest = methods[0].longest_warm_up
-        self.rounds = planned_rounds(self._nodes, self._lane_draws, options.sweeps, longest)
+        self.rounds = planned_rounds(self._lane_draws, options.sweeps, shortest)
         if self.independent:
             self.rounds = [Round(False, 1, self._lane_draws)]
         self.window = Window(self._lane_draws, self.rounds[0].draws)
@@ -185,7 +187,7 @@ class Run:
 
     def append_last_round(self) -> None:
         """Count all so far as warm-up, and go on for the fixed number of sweeps."""
-        last = planned_rounds(self._nodes, self._lane_draws, self.options.sweeps)[-1]
+        last = planned_rounds(self._lane_draws, self.options.sweeps)[-1]
         self.rounds = [Round(True, self.rounds[0].thin, self.window.count), last]
         self.pool = None
 
@@ -203,9 +205,13 @@ class Run:
         ended, found = self.rounds[0], self.assessment
         keep = not ended.warm_up and found is not None and found.max_rhat < _PAST_WARM_UP
         self._adapt(clear_round_trips=not keep)
-        self.rounds = self.rounds[1:] or [Round(False, 2 * ended.thin, self._lane_draws)]
+        if ended.warm_up and ended.draws and self.options.sweeps is None:
+            scores = self.window.shown().log_score[:, -ended.draws :]
+            scores = scores.reshape(len(self.methods), self.options.chains, -1)
+            self.rounds = prolonged(self.rounds, scores, self._longest_warm_up)
+        self.rounds = self.rounds[1:] or [Round(False, wider(ended.thin, keep), self._lane_draws)]
         if keep:
-            self.window.halve(self._lane_draws)
+            self.window.thin_out(ended.thin / self.rounds[0].thin, self._lane_draws)
         else:
             self.window.restart(self.rounds[0].draws)
 

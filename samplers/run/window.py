@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet._utils.arrays import Ints
 from bayesnet.posterior.schema import SLOTS, join_lists, padded
 from bayesnet.samplers.method import AnyDraws
 
@@ -29,9 +30,10 @@ class Window:
         self._warm_up, self._pieces, self.count = self.shown(), [], 0
         self.capacity = capacity
 
-    def halve(self, capacity: int) -> None:
-        """Keep every other draw, to go on at twice the spacing."""
-        self._pieces = [_rows(self.shown(), slice((self.count - 1) % 2, None, 2))]
+    def thin_out(self, share: float, capacity: int) -> None:
+        """Keep a share of the draws, evenly spread, to go on at a wider spacing."""
+        kept = max(int(share * min(self.count, capacity)), 1)
+        self._pieces = [_rows(self.shown(), np.arange(1, kept + 1) * self.count // kept - 1)]
         self.count = self._pieces[0].log_score.shape[1]
         self._warm_up, self.capacity = None, capacity
 
@@ -95,7 +97,7 @@ def _each(draws: AnyDraws, change: Callable[[Any], Any]) -> AnyDraws:
     return type(draws)(*map(change, draws._asdict().values()))
 
 
-def _rows(draws: AnyDraws, rows: slice) -> AnyDraws:
+def _rows(draws: AnyDraws, rows: slice | Ints) -> AnyDraws:
     return _each(draws, lambda x: x[:, rows])
 
 

@@ -29,7 +29,7 @@ _FEWEST_MOVES = 50
 _FEW_VARIABLES = 30
 # With this many words of data a column, they are.
 _LARGE_COLUMN = 50_000
-_MOST_SEARCHED = 3000  # pairs of variables, times the costliness of the score
+_MOST_SEARCHED = 1500  # pairs of variables, times the costliness of the score
 
 
 def is_dear_to_search(target: Target) -> bool:

@@ -70,9 +70,9 @@ def affordable(sweeps: int, costliness: float) -> int:
     On many rows every candidate helps a little, so nothing is pruned and tables must be smaller.
     """
     dials = _CANDIDATES
-    most = dials.most - dials.lost_by_doubling_cost * math.log2(costliness)
-    paid = math.log2(dials.entries_per_sweep * sweeps + 1)
-    return int(min(max(paid, dials.least), max(most, dials.least_if_costly)))
+    paid = max(math.log2(dials.entries_per_sweep * sweeps + 1), dials.least)
+    paid -= dials.lost_by_doubling_cost * math.log2(costliness)
+    return int(min(max(paid, dials.least_if_costly), dials.most))
 
 
 def _with_kin(chance: Matrix) -> Matrix:

@@ -37,6 +37,8 @@ class Evidence:
         self._chains, self._graphs = chains, graphs
         self._tally = np.sum([x.tallies.tally for x in chains], axis=0)
         self.sweeps, self._watched = np.sum([x.tallies.sweeps for x in chains], axis=0).tolist()
+        self._thorough = self.sweeps >= _SEARCH.thorough_from
+        self._credit = max(self.sweeps, _SEARCH.thorough_sweeps * self._thorough)
         self.held, self._times = self._replicas(slice(1))
         self.leads = np.full_like(self.held[:1], -1)  # layers of good families that `cold` found
 
@@ -44,12 +46,12 @@ class Evidence:
         """Whether to score every pair of parents of every node, in each of `sharing` samplers."""
         size, costliness = self._target.size, self._target.fitted.costliness
         brief = size**3 * costliness * sharing <= _SEARCH.most_paired**3
-        return bool(brief and size**4 < (self.sweeps / costliness**0.5) ** 3)
+        return bool(brief and size**4 < (self._credit / costliness**0.5) ** 3)
 
     def product_budget(self) -> int:
         """How much the round has earned for `ProductSearch`."""
-        earned = _PRODUCTS.blocks_per_sweep * self.sweeps * self._target.size
-        return min(earned, _PRODUCTS.most_blocks) if self.sweeps >= _PRODUCTS.least_sweeps else 0
+        earned = _PRODUCTS.blocks_per_sweep * self._credit * self._target.size
+        return self._thorough * min(max(earned, _PRODUCTS.least_blocks), _PRODUCTS.most_blocks)
 
     def cold(self, gains: Matrix | None, joint: list[Family]) -> Findings:
         """The findings at beta = 1, with those of the searches for pairs and for products."""

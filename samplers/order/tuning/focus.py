@@ -46,16 +46,23 @@ def _shift(shares: Floats, slowness: Floats) -> Floats:
     return (shares + _PLAN.even_share + (1 - _PLAN.even_share) * need / need.mean()) / 2
 
 
-def largest_block(nodes: int, sweeps: int, pace: Pace) -> int:
+def largest_block(nodes: int, sweeps: int) -> int:
     """The largest size that comes up about once in a round twice as long as `sweeps`."""
-    work = _PLAN.largest_block_work + _large_work(nodes, _PLAN.largest_block, pace)
-    affordable = _cost(np.arange(_PLAN.largest_block + 1)) <= work * nodes * sweeps
+    work = _PLAN.largest_block_work * nodes * sweeps
+    affordable = _cost(np.arange(_PLAN.largest_block + 1)) <= work
     return min(nodes, max(int(affordable.sum()) - 1, _PLAN.least_largest_block))
 
 
-def _large_work(nodes: int, largest: int, pace: Pace) -> float:
-    """A block over nearly all the graph finds modes that smaller ones and heat miss."""
-    return pace.large_work if _PLAN.few_nodes < nodes <= largest + _PLAN.most_left_out else 0.0
+def whole_graph_plan(plan: Plan) -> Plan | None:
+    """One block over all or nearly all the graph, which finds modes that small ones and heat miss.
+
+    There is none if ordinary blocks cover the graph often enough, or none can.
+    """
+    nodes = len(plan.blocks.seed_cdf)
+    if not _PLAN.few_nodes < nodes <= _PLAN.largest_block + _PLAN.most_left_out:
+        return None
+    sizes = np.append(np.zeros(min(nodes, _PLAN.largest_block)), 1.0)
+    return plan._replace(blocks=plan.blocks._replace(size_weight=sizes, per_sweep=1.0))
 
 
 def _cost(sizes: Ints) -> Floats:
@@ -69,12 +76,15 @@ def plan_sweeps(neighbours: Neighbours, tuning: Tuning, pace: Pace) -> Plan:
     owner = np.repeat(np.arange(len(neighbours.start) - 1), np.diff(neighbours.start))
     listed = ranking.ranked[owner] == neighbours.node[:, None]
     strength = (ranking.relevance[owner] * listed).sum(axis=1)
-    pull = strength.clip(_PLAN.weakest_link, _PLAN.strongest_link) * focus[neighbours.node]
-    counts = pace.block_work * _block_counts(largest)
-    counts[-1] += _large_work(len(focus), largest, pace) / _cost(np.array(largest))
+    links = strength.clip(_PLAN.weakest_link, _PLAN.strongest_link).astype(float)
+    pull = links * focus[neighbours.node]
+    counts = pace.block_work * _block_counts(largest, pace.size_decay)
+    # Weak links and a hub's many leaves would make blocks straggle. At first links ignore the
+    # focus, which keeps blocks from the nodes that look settled: an unseen mode lies just there.
+    links /= np.bincount(owner, links)[owner]
     blocks = BlockPlan(
         seed_cdf=np.cumsum(focus) / focus.sum(),
-        link_weight=pull * focus[neighbours.node],
+        link_weight=links**2 * focus[neighbours.node] ** pace.link_focus,
         size_weight=counts / counts.sum(),
         per_sweep=float(len(focus) * counts.sum()),
     )
@@ -83,9 +93,9 @@ def plan_sweeps(neighbours: Neighbours, tuning: Tuning, pace: Pace) -> Plan:
 
 
 @cache
-def _block_counts(largest: int) -> Floats:
-    """The blocks of each size in one unit of work. Small and large get a like share of it."""
+def _block_counts(largest: int, decay: float) -> Floats:
+    """The blocks of each size in one unit of work."""
     sizes = np.arange(largest + 1)
     used = (sizes >= min(_PLAN.smallest_block, largest)) & ((largest - sizes) % 2 == 0)
-    shares = _PLAN.size_decay**sizes * used
+    shares = decay**sizes * used
     return np.asarray(shares / shares.sum() / _cost(sizes))

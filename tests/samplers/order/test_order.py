@@ -191,7 +191,7 @@ def test_the_ladder_closes_up_where_swaps_fail():
 
 def test_a_fixed_budget_is_kept():
     for draws, sweeps in itertools.product((1, 7, 1000), (1, 50, 999, 1001, 54_321)):
-        *warm_up, last = planned_rounds(20, draws, sweeps)
+        *warm_up, last = planned_rounds(draws, sweeps)
         assert all(x.warm_up for x in warm_up)
         assert (last.warm_up, last.draws) == (False, min(draws, sweeps))
         assert sweeps - last.draws < last.thin * last.draws <= sweeps
