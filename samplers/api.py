@@ -230,6 +230,7 @@ def sample(
             imputations=imputations,
             seed=seed,
             stop=clock.expired,
+            mapper=mapper,
         )
         options.check_size(problem.targets[0].size)
         kind, copies = method_class(options.graph, method), len(problem.targets)

@@ -93,6 +93,11 @@ class Method(ABC):
         parents = np.empty((count, self.target.size, self.target.max_parents), np.int16)
         return Draws(parents, np.empty(count), np.empty(count))
 
+    def take_over(self, tuning: State, states: list[State], mapper: Mapper) -> None:
+        """Go on with the tuning and the states of a method on another imputation."""
+        self.tuning = tuning
+        self.adapt(states, mapper)
+
     @abstractmethod
     def advance(self, state: State, thin: int, draws: Any) -> None:
         """Fill every row of `draws`, making `thin` sweeps before each, and update `state`."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from bayesnet._utils.parallel import Mapper
 from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
@@ -60,6 +61,7 @@ def build_problem(
     imputations: int | None = None,
     seed: int | None = 0,
     stop: Stop = never,
+    mapper: Mapper = map,
     mags: bool = False,
     **reading: Any,
 ) -> Problem:
@@ -71,7 +73,7 @@ def build_problem(
     knowledge = about(knowledge, dataset.own_names)
     masks = _masks(knowledge, dataset)
     fits: list[FittedScore] = []
-    for copy in impute(dataset, score, count, seed, stop):
+    for copy in impute(dataset, score, count, seed, stop, mapper):
         fits.append(fits[0] if fits and stop() else score.fit(copy))
     cut_short = dataset.incomplete and stop()
     targets = build_targets(fits, masks, prior, max_parents)

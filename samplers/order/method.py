@@ -110,17 +110,17 @@ class Order(Method):
     def adapt(self, states: list[State], mapper: Mapper) -> None:
         old = Tuning.of(self.tuning) if self.tuning else self._first_tuning()
         chains = [Chain.of(state) for state in states]
-        graphs = np.full((len(chains), *chains[0].replicas.extras.shape), -1, np.int16)
-        for chain, parents in zip(chains, graphs, strict=True):
-            join_parents(old.candidates, chain.replicas, parents)
+        graphs = _graphs_of(chains, old.candidates)
         self.tuning = self._retune(old, chains, graphs, mapper).arrays()
-        lookups = self._lookups(built := self._build(mapper))
-        for chain, parents in zip(chains, graphs, strict=True):
-            self._begin_round(lookups, chain, parents)
+        built = self._begin_round(chains, graphs, mapper)
         if self.births and (whole := whole_graph_plan(built.plan)):
             leaping = states[: pace_of(old.rounds + 1, True, self._budget).whole_graphs]
             once = built._replace(plan=whole)
             list(mapper(lambda state: self._sweep(once, state, 1, self.new_draws(1)), leaping))
+
+    def take_over(self, tuning: State, states: list[State], mapper: Mapper) -> None:
+        self.tuning, chains = tuning, [Chain.of(state) for state in states]
+        self._begin_round(chains, _graphs_of(chains, Tuning.of(tuning).candidates), mapper)
 
     def advance(self, state: State, thin: int, draws: Draws) -> None:
         self._sweep(self._built or self._build(map), state, thin, draws)
@@ -187,7 +187,13 @@ class Order(Method):
             largest_block=0,
         )
 
-    def _begin_round(self, lookups: Lookups, chain: Chain, parents: Parents) -> None:
+    def _begin_round(self, chains: list[Chain], graphs: Parents, mapper: Mapper) -> _Built:
+        built = self._build(mapper)
+        for chain, parents in zip(chains, graphs, strict=True):
+            self._refit(self._lookups(built), chain, parents)
+        return built
+
+    def _refit(self, lookups: Lookups, chain: Chain, parents: Parents) -> None:
         """Fit the chain, whose replicas hold `parents`, to new tables, and clear its counts."""
         replicas, ladder = chain.replicas, chain.ladder
         if is_blocked(ladder):  # its hot replicas start again from the cold one
@@ -210,3 +216,11 @@ class Order(Method):
 
     def _lookups(self, built: _Built) -> Lookups:
         return Lookups(built.tables, self.target.scorer(), self._required_count, self.births)
+
+
+def _graphs_of(chains: list[Chain], candidates: Parents) -> Parents:
+    """The parents in every replica, as (chain, replica, node, slot)."""
+    graphs = np.full((len(chains), *chains[0].replicas.extras.shape), -1, np.int16)
+    for chain, parents in zip(chains, graphs, strict=True):
+        join_parents(candidates, chain.replicas, parents)
+    return graphs

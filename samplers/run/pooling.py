@@ -70,12 +70,11 @@ def _lanes(run: Run, problem: Problem, thin: int, count: int, number: int) -> An
     target.fitted.halted = halted
     target.raise_pending()
     method = type(model).build(target, run.options, len(run.methods))
-    method.tuning = deepcopy(model.tuning)
     states = deepcopy(run.states[place * chains : (place + 1) * chains])
     for chain, state in enumerate(states):
         seed = np.random.SeedSequence(problem.seed, spawn_key=(3, number, chain))
         state["stream"] = new_stream(np.random.default_rng(seed))
-    method.adapt(states, map)
+    method.take_over(deepcopy(model.tuning), states, map)
     total = count + (0 if method.independent else _WARM_UP)
     made = [advance(Parcel(method), state, thin, total)[1] for state in states]
     return stacked([type(draws)(*(x[None] for x in draws._asdict().values())) for draws in made])

@@ -21,6 +21,7 @@ _MOST_UNORDERED = 6  # levels of a column of numbers that may stand for names
 # Their order is in doubt if a parent tells this much beyond it: as a chi-squared statistic, and
 # as a share of what any parent tells along it.
 _UNORDERED, _UNORDERED_SHARE = 15.0, 0.3
+_PAID = 0.7  # of the further parameters' cost, which all parents together must then seem to gain
 
 
 class BestForm(NamedTuple):
@@ -60,14 +61,15 @@ def _may_be_unordered(packed: PackedScore, node: int, parents: Parents, count: i
     """Whether a child is nominal, or has few levels whose order does not tell all."""
     if not whole(packed, node, f.ORDERED):
         return True
-    ordered = unordered = 0.0
-    for position in range(count if whole(packed, node, f.CLASSES) <= _MOST_UNORDERED else 0):
-        for offset in range(whole(packed, node, f.GATED)):
+    n, classes = real(packed, node, f.N), whole(packed, node, f.CLASSES)
+    ordered = unordered = gain = 0.0
+    for position in range(count if classes <= _MOST_UNORDERED else 0):
+        ordered = max(ordered, moment(packed, node, node, 0, member(parents, position), 0) ** 2)
+        for offset in range(1, whole(packed, node, f.GATED)):
             square = moment(packed, node, node, offset, member(parents, position), 0) ** 2
-            ordered, unordered = (
-                (ordered, max(unordered, square)) if offset else (max(ordered, square), unordered)
-            )
-    return unordered > max(_UNORDERED / real(packed, node, f.N), _UNORDERED_SHARE * ordered)
+            unordered, gain = max(unordered, square), gain + n * square / 2
+    price = count * (f.edge_cost(n, max(classes - 1, 1)) - f.edge_cost(n, 1))
+    return unordered > max(_UNORDERED / n, _UNORDERED_SHARE * ordered) and gain > _PAID * price
 
 
 @inline

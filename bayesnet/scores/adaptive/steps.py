@@ -43,6 +43,9 @@ _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
 # Moments stand in for a logit between two ratings, and otherwise up to this gain. They cannot if a
 # column is nearly all one value, or few rows could show the two columns' other values together.
 _MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
+# Nor is a parent fitted that falls short by this share of its cost, even if curves should gain
+# this many times what the moments show.
+_SHORTFALL, _CURVE_DOUBT = 0.2, 2.0
 
 
 def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int) -> float:
@@ -102,7 +105,9 @@ def _take_off_weakest(
     gain = weakest.linear - cost
     if weakest.promise > 0.0:
         gain = linear_gain(packed, node, family, size) - linear_gain(packed, node, others, size - 1)
-        settled = _is_simply_linear(packed, node, parent, weakest, gain + cost)
+        hope = max(gain, weakest.linear - cost) + _CURVE_DOUBT * max(weakest.curved, 0.0)
+        settled = hope < -_SHORTFALL * cost
+        settled = settled or _is_simply_linear(packed, node, parent, weakest, gain + cost)
     else:
         settled = size == 1 or not helps_jointly(packed, node, family, size, position)
     weight = if_normal = 0.0

@@ -14,6 +14,7 @@ import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats, Parents
 from bayesnet._utils.option_names import option
+from bayesnet._utils.parallel import Mapper
 from bayesnet._utils.watching import raised_when
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.limits import MAX_CELLS
@@ -89,17 +90,20 @@ class Imputer:
 
 
 def impute(
-    dataset: Dataset, score: Score | None, count: int, seed: int | None, stop: Stop = never
+    dataset: Dataset,
+    score: Score | None,
+    count: int,
+    seed: int | None,
+    stop: Stop = never,
+    mapper: Mapper = map,
 ) -> list[Dataset]:
     """The first `count` copies; or complete data themselves, once. A stop leaves repeats."""
     if not dataset.incomplete:
         return [dataset]
     imputer = Imputer(dataset, score, seed)
     imputer.check_room(count)
-    copies: list[Dataset] = []
-    for number in range(count):
-        copies.append(copies[0] if copies and stop() else imputer.copy(number, stop))
-    return copies
+    first, *others = mapper(lambda x: None if x and stop() else imputer.copy(x, stop), range(count))
+    return [first, *(first if copy is None else copy for copy in others)]
 
 
 class _Chain:

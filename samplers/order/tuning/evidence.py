@@ -105,7 +105,7 @@ class Evidence:
                 index = (task + self._tuning.rounds + repeat * len(graphs) // repeats) % len(graphs)
                 survey(scorer, graphs[index], orders[index], nodes, 1 / repeats, *found, *space)
 
-        _share_nodes(visit, target.children, self._mapper)
+        _share_nodes(visit, target, self._mapper)
         return found
 
     def _add_leads(self, families: list[Family], chance: Matrix) -> None:
@@ -140,7 +140,7 @@ class Evidence:
             )
 
         if width > 0:
-            _share_nodes(visit, target.children, self._mapper)
+            _share_nodes(visit, target, self._mapper)
 
 
 def pair_gains(target: Target, mapper: Mapper) -> Matrix:
@@ -151,14 +151,14 @@ def pair_gains(target: Target, mapper: Mapper) -> Matrix:
         space = np.empty(target.size, np.int64), np.empty(2, np.int16)
         search_pairs(target.passing_scorer(), nodes, gains, *space)
 
-    _share_nodes(visit, target.children, mapper)
+    _share_nodes(visit, target, mapper)
     return gains
 
 
-def _share_nodes(visit: Callable[[int, Ints], None], size: int, mapper: Mapper) -> None:
+def _share_nodes(visit: Callable[[int, Ints], None], target: Target, mapper: Mapper) -> None:
     """Call `visit` with a task's number and its nodes. Threads then never write to one row."""
-    most = _SURVEY.most_in_one_task
-    tasks = 1 if size <= most else max(size // most, _SURVEY.least_tasks)
+    size, most = target.children, _SURVEY.most_in_one_task
+    tasks = 1 if size * target.fitted.costliness <= most else max(size // most, _SURVEY.least_tasks)
     list(mapper(lambda task: visit(task, np.arange(task, size, tasks)), range(tasks)))
 
 
