@@ -43,6 +43,8 @@ _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
 # Moments stand in for a logit between two ratings, and otherwise up to this gain. They cannot if a
 # column is nearly all one value, or few rows could show the two columns' other values together.
 _MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
+# Some people tick the ends of every scale, which bends all relations between ratings a little.
+_STYLE_A_ROW = 0.01
 # Nor is a parent fitted that falls short by this share of its cost, even if curves should gain
 # this many times what the moments show.
 _SHORTFALL, _CURVE_DOUBT = 0.2, 2.0
@@ -135,12 +137,13 @@ def _is_simply_linear(
     )
     single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
     ample = min(own, other) > _LEAST_SPREAD and n * own * other > _LEAST_JOINT_ROWS
-    agreed = abs(weakest.linear - gross) < 2.5 + gross / 3 and weakest.curved < gross / 2
     classes, others = whole(packed, node, f.CLASSES), whole(packed, parent, f.CLASSES)
     tabular = whole(packed, node, f.TABULAR) * whole(packed, parent, f.TABULAR) > 0
     if classes == 0 or (tabular and max(classes, others) <= FEW_CLASSES):
         return False
     ratings = tabular and min(classes, others) > FEW_CLASSES and min(own, other) > 0.5
+    straight = weakest.curved < gross / 2 + ratings * _STYLE_A_ROW * n
+    agreed = abs(weakest.linear - gross) < 2.5 + gross / 3 and straight
     return single and ample and agreed and (ratings or gross < max(_MODERATE_NATS, _LIFT_A_ROW * n))
 
 
