@@ -26,7 +26,7 @@ from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.registry import method_class
 from bayesnet.samplers.run.confirmation import Confirmation
 from bayesnet.samplers.run.driver import Run
-from bayesnet.samplers.run.pooling import add_copies, wants_copies
+from bayesnet.samplers.run.pooling import add_copies, has_few_copies, wants_copies
 from bayesnet.samplers.run.progress import Progress
 from bayesnet.samplers.run.recording import FINISHED, record, save_run
 from bayesnet.samplers.run.resuming import (
@@ -231,6 +231,7 @@ def sample(
             seed=seed,
             stop=clock.expired,
             mapper=mapper,
+            adding=options.adds_imputations,
         )
         options.check_size(problem.targets[0].size)
         kind, copies = method_class(options.graph, method), len(problem.targets)
@@ -290,6 +291,8 @@ def _sample(
             doubts = doubts or check.doubts(run.assessment, True)
             if not doubts:
                 reason = add_copies(run, problem, clock.reason_to_pause, bar.update)
+        if has_few_copies(run) and not doubts:
+            doubts = [f"The run ended with only {run.copies} imputations."]
         outcome: Settings = {"stop_reason": reason, "seconds": clock.seconds, "doubts": doubts}
         result = record(run, settings | outcome, check.doubts)
         if kept is not None:

@@ -68,6 +68,11 @@ class SamplerOptions:
         """The prior weight of a bidirected edge, beside that of a directed one."""
         return _DEFAULT_RHO if self.confounders is True else float(self.confounders)
 
+    @property
+    def adds_imputations(self) -> bool:
+        """Whether the run chooses their number itself."""
+        return self.imputations is None and self.sweeps is None
+
     def describe(self) -> dict[str, Any]:
         """The options as they are stored with a result."""
         stored = {name: value for name, value in vars(self).items() if name != "start"}

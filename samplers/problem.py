@@ -14,7 +14,10 @@ from bayesnet.scores.ancestral.suitability import score_for_mags
 from bayesnet.scores.base import FittedScore, Score
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Masks, Target, build_targets
+from bayesnet.search.boss.run import is_dear_to_search
 from bayesnet.search.imputation.imputer import Imputer, Stop, impute, never
+
+_LEADING_COPIES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +65,14 @@ def build_problem(
     seed: int | None = 0,
     stop: Stop = never,
     mapper: Mapper = map,
+    adding: bool = False,
     mags: bool = False,
     **reading: Any,
 ) -> Problem:
-    """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing."""
+    """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing.
+
+    A caller that will be `adding` copies gets only two of a table whose families need slow fits.
+    """
     count = FIRST_IMPUTATIONS if imputations is None else check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
     dataset, score = load_data(data, score, **reading)
@@ -73,10 +80,13 @@ def build_problem(
     knowledge = about(knowledge, dataset.own_names)
     masks = _masks(knowledge, dataset)
     fits: list[FittedScore] = []
-    for copy in impute(dataset, score, count, seed, stop, mapper):
-        fits.append(fits[0] if fits and stop() else score.fit(copy))
+    for upto in (_LEADING_COPIES, count) if adding else (count,):
+        for copy in impute(dataset, score, upto, seed, stop, mapper, len(fits)):
+            fits.append(fits[0] if fits and stop() else score.fit(copy))
+        targets = build_targets(fits, masks, prior, max_parents)
+        if not dataset.incomplete or (score.rough() != score and is_dear_to_search(targets[0])):
+            break
     cut_short = dataset.incomplete and stop()
-    targets = build_targets(fits, masks, prior, max_parents)
     return Problem(dataset, score, knowledge, targets, seed, cut_short)
 
 

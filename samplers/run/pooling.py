@@ -13,7 +13,7 @@ import numpy as np
 from bayesnet._jit.primitives import new_stream
 from bayesnet._utils.clock import OutOfTime
 from bayesnet.samplers.method import AnyDraws
-from bayesnet.samplers.options import MOST_IMPUTATIONS
+from bayesnet.samplers.options import FIRST_IMPUTATIONS, MOST_IMPUTATIONS
 from bayesnet.samplers.problem import Problem
 from bayesnet.samplers.run.driver import Run
 from bayesnet.samplers.run.window import last_draws, stacked
@@ -26,10 +26,19 @@ _FEWEST_DRAWS = 4  # of a chain on one copy, for it to have two halves with a va
 
 def wants_copies(run: Run) -> bool:
     """Whether a run that has ended is short only of imputations, and is free to add some."""
-    found, options = run.assessment, run.options
-    if options.imputations is not None or options.sweeps is not None or found is None:
+    found = run.assessment
+    if not run.options.adds_imputations or found is None:
         return False
-    return not found.converged and (run.pool is not None or found.mixed)
+    return _falls_short(run) and (run.pool is not None or found.mixed)
+
+
+def has_few_copies(run: Run) -> bool:
+    """Whether a run that began with a few imputations still has too few to judge their error."""
+    return run.options.adds_imputations and 1 < run.copies < FIRST_IMPUTATIONS
+
+
+def _falls_short(run: Run) -> bool:
+    return has_few_copies(run) or not (run.assessment and run.assessment.converged)
 
 
 def add_copies(
@@ -40,10 +49,11 @@ def add_copies(
 ) -> str:
     """Add copies, one to each of the run's methods at a time, and return why that ended."""
     first = len(run.methods)
-    while run.assessment and not run.assessment.converged:
+    while run.assessment and _falls_short(run):
         if run.copies + first > MOST_IMPUTATIONS:
             return "unverifiable"
-        count = max(-(-run.options.draws // (run.copies + first)), _FEWEST_DRAWS)
+        copies = max(run.copies + first, FIRST_IMPUTATIONS)
+        count = max(-(-run.options.draws // copies), _FEWEST_DRAWS)
         # Should the short chains mix badly, longer ones are added.
         thin = run.rounds[0].thin * (1 if run.assessment.mixed else 4)
         numbers = range(run.copies, run.copies + first)
@@ -56,7 +66,7 @@ def add_copies(
         run.pool = stacked([last_draws(lanes, count) for lanes in (earlier, *added)])
         run.assessment = run.judge(run.draws())
         report(run)
-        if not run.assessment.converged and (reason := reason_to_stop()):
+        if _falls_short(run) and (reason := reason_to_stop()):
             return reason
     return "exact" if run.independent else "converged"
 

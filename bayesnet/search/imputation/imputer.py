@@ -96,13 +96,16 @@ def impute(
     seed: int | None,
     stop: Stop = never,
     mapper: Mapper = map,
+    skip: int = 0,
 ) -> list[Dataset]:
-    """The first `count` copies; or complete data themselves, once. A stop leaves repeats."""
+    """Copies `skip` to `count`; or complete data themselves, once. A stop leaves repeats."""
     if not dataset.incomplete:
         return [dataset]
     imputer = Imputer(dataset, score, seed)
     imputer.check_room(count)
-    first, *others = mapper(lambda x: None if x and stop() else imputer.copy(x, stop), range(count))
+    first, *others = mapper(
+        lambda x: None if x > skip and stop() else imputer.copy(x, stop), range(skip, count)
+    )
     return [first, *(first if copy is None else copy for copy in others)]
 
 
