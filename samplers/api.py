@@ -242,7 +242,11 @@ def sample(
         settings = cast(Settings, problem.describe() | options.describe() | {"seed": seed})
         if executor is not None and settings["score"]["name"] == "custom":
             check_sendable(problem.targets[0], executor)
-        with closing(Progress(progress)) as bar, clock.catching_interrupt(run), clock.halting(run):
+        with (
+            closing(Progress(progress, clock)) as bar,
+            clock.catching_interrupt(run),
+            clock.halting(run),
+        ):
             if earlier is None:
                 run.start(chain_seed, lambda: clock.reason_to_stop() is not None)
             if earlier is None or continue_from(
