@@ -4,7 +4,7 @@ import gc
 import os
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import Any, cast
 
 import numpy as np
@@ -215,7 +215,12 @@ def sample(
     if checkpoint is not None:
         check_replaceable(checkpoint, earlier)
     _, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)  # the first imputes
-    with threads(cores) as mapper, announce_compilation(say) as compilation:
+    kind = method_class(options.graph, method)
+    with (
+        threads(cores) as mapper,
+        announce_compilation(say) as compilation,
+        nullcontext() if mapper is map else kind.compiling(),
+    ):
         clock = Supervisor(time_limit, compilation)
         keeping = keep_data or (earlier is not None and KEPT in earlier)
         kept = packed_data(opened(data, time, groups), interventions, weights) if keeping else None
@@ -234,7 +239,7 @@ def sample(
             adding=options.adds_imputations,
         )
         options.check_size(problem.targets[0].size)
-        kind, copies = method_class(options.graph, method), len(problem.targets)
+        copies = len(problem.targets)
         run = Run(
             [kind.build(x, options, copies) for x in problem.targets], options, mapper, executor
         )

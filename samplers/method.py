@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -61,6 +62,11 @@ class Method(ABC):
     @classmethod  # noqa: B027
     def check(cls, options: SamplerOptions) -> None:
         """Refuse bad values of the options in `takes`, before the data are read."""
+
+    @classmethod
+    def compiling(cls) -> AbstractContextManager[None]:
+        """A block in which a spare core may compile the method, while this one does the score."""
+        return nullcontext()
 
     @classmethod
     @abstractmethod

@@ -29,7 +29,7 @@ _ROOTS = [Path(root) for root in bayesnet.__path__]
 def cache_for(function: Callable[..., Any]) -> Any:
     """A cache for Numba to use, which keeps nothing if no folder can be written."""
     return (
-        _Cache(function)
+        KernelCache(function)
         if _folder(function.__code__.co_filename, function.__module__)
         else NullCache()
     )
@@ -60,8 +60,20 @@ class _Located(CompileResultCacheImpl):
     _locator_classes: Any = [_Locator]  # noqa: RUF012
 
 
-class _Cache(FunctionCache):
+class KernelCache(FunctionCache):
+    """One function's compiled forms on disk."""
+
     _impl_class = _Located
+    before_loading: Callable[[], None] | None = None
+
+    def is_empty(self) -> bool:
+        """Whether nothing has been saved yet."""
+        return not self._cache_file._load_index()  # type: ignore[attr-defined]
+
+    def load_overload(self, sig: Any, context: Any) -> Any:
+        if self.before_loading:
+            self.before_loading()
+        return super().load_overload(sig, context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk costs the cache, never the run

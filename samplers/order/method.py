@@ -1,10 +1,12 @@
 """The order sampler as the driver sees it: its starts, its tuning and its sweeps."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnet._jit.ahead import compiled_ahead
 from bayesnet._utils.arrays import Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet._utils.validation import check_count
@@ -81,6 +83,10 @@ class Order(Method):
     def check(cls, options: SamplerOptions) -> None:
         if options.candidates is not None:
             check_count("candidates", options.candidates, 1, DIALS.candidates.most)
+
+    @classmethod
+    def compiling(cls) -> AbstractContextManager[None]:
+        return compiled_ahead(run_sweeps, f"{__package__}.rehearsal")
 
     @classmethod
     def build(cls, target: Target, options: SamplerOptions, copies: int) -> "Order":
