@@ -1,6 +1,6 @@
-"""CPU seconds on one core until four of five seeds have every edge within 0.05 of the reference.
+"""The default call, and the CPU seconds until four of five seeds have every edge within 0.05.
 
-python -m benchmarks.accuracy SHARED [--gibby BINARY] [--fresh FOLDER] [--plot FILE]
+python -m benchmarks.accuracy SHARED [--gibby BINARY] [--older CHECKOUT] [--fresh FOLDER]
 """
 
 import argparse
@@ -11,6 +11,7 @@ from statistics import geometric_mean
 import numpy as np
 
 from benchmarks.cases import HELD_OUT, TUNING, Case, compile_first, fresh_cases, shared_cases
+from benchmarks.default_call import Call, Checkout
 from benchmarks.gibby import GROWTH, SEEDS, SPARE, TOLERANCE, Gibby, Timing, can_run, judged_error
 
 _RECIPES = {"tuning": TUNING, "held-out": HELD_OUT}
@@ -37,12 +38,38 @@ def time_to_accuracy(case: Case, cap: float) -> Timing:
     return Timing(None, curve, "")
 
 
+def default_calls(case: Case, checkouts: dict[str, Checkout]) -> dict[str, list[Call]]:
+    """Three seeds on all cores, taking turns. An untimed run first loads every kernel."""
+    calls: dict[str, list[Call]] = {name: [] for name in checkouts}
+    for seed in range(4):
+        for name, checkout in checkouts.items():
+            calls[name].append(checkout.sample(case.data, **case.options, seed=seed, time_limit=60))
+    return {name: own[1:] for name, own in calls.items()}
+
+
+def _median_wall(calls: list[Call]) -> float:
+    return float(np.median([x.wall for x in calls]))
+
+
+def _describe(case: Case, calls: list[Call]) -> str:
+    walls, error = [x.wall for x in calls], max(case.error(x.edges) for x in calls)
+    return (
+        f"{_median_wall(calls):.2f} s ({min(walls):.2f} to {max(walls):.2f}), CPU "
+        f"{np.median([x.cpu for x in calls]):.2f}, error {error:.3f}, "
+        f"{sum(x.converged for x in calls)} converged"
+    )
+
+
 def compare(
-    group: str, cases: list[Case], binary: Path | None, cap: float
+    group: str, cases: list[Case], binary: Path | None, checkouts: dict[str, Checkout], cap: float
 ) -> dict[str, dict[str, Timing]]:
     """Print a row for each case, and the geometric mean of the ratios."""
-    timings, ratios = {}, []
+    timings, ratios, gains = {}, [], []
     for case in cases:
+        calls = default_calls(case, checkouts)
+        print(f"{case.name:<15}", *(f"{x} {_describe(case, calls[x])}" for x in calls), sep=" | ")
+        if "older" in calls:
+            gains.append(_median_wall(calls["older"]) / _median_wall(calls["default call"]))
         row = timings[case.name] = {"bayesnet": time_to_accuracy(case, cap)}
         if binary and can_run(case):
             with tempfile.TemporaryDirectory() as folder:
@@ -55,6 +82,8 @@ def compare(
         ]
         ratio = [f"ratio {ratios[-1]:.1f}"] if "Gibby" in row else []
         print(f"{case.name:<15}", *cells, *ratio, sep=" | ", flush=True)
+    if gains:
+        print(f"The default call is {geometric_mean(gains):.1f} times as fast as the older one.")
     if ratios:
         print(
             f"Geometric mean of {len(ratios)} {group} cases: {geometric_mean(ratios):.1f}",
@@ -87,22 +116,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--gibby", type=Path, help="its binary")
+    parser.add_argument("--older", type=Path, help="a checkout of an earlier release")
     parser.add_argument("--fresh", type=Path, help="a folder for the fresh cases' references")
     groups = ["shared", *_RECIPES]
     parser.add_argument("--groups", nargs="+", choices=groups, default=groups, help="with --fresh")
     parser.add_argument("--only", nargs="+", help="the names of the cases to run")
     parser.add_argument("--cap", type=float, default=60, help="counts as the time of a failure")
-    parser.add_argument("--plot", type=Path, help="for the shared cases")
+    parser.add_argument("--plot", type=Path, help="for the last group")
     args = parser.parse_args()
     compile_first()
+    folders = {"default call": Path(__file__).parents[1], "older": args.older}
+    checkouts = {name: Checkout(folder) for name, folder in folders.items() if folder}
     for group in args.groups if args.fresh else ["shared"]:
         if group == "shared":
             cases = [x for x in shared_cases(args.shared) if x.name in (args.only or [x.name])]
         else:
             recipes = [x for x in _RECIPES[group] if x.name in (args.only or [x.name])]
             cases = fresh_cases(recipes, args.fresh)
-        timings = compare(group, cases, args.gibby, args.cap)
-        if args.plot and group == "shared":
+        timings = compare(group, cases, args.gibby, checkouts, args.cap)
+        if args.plot:
             plot(timings, args.plot)
 
 

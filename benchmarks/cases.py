@@ -81,8 +81,8 @@ class Case:
         return result, self.error(edges), time.process_time() - began
 
     def error(self, edges: Floats) -> float:
-        """The largest difference from the reference."""
-        return float(np.abs(edges - self.reference).max())
+        """The largest difference from the reference, where that is known."""
+        return float(np.nan_to_num(np.abs(edges - self.reference)).max())
 
 
 def quiet_sample(data: Any, **options: Any) -> tuple[Any, Floats]:
@@ -96,7 +96,7 @@ def compile_first(**options: Any) -> None:
     """Load or compile every kernel, so that no measurement includes that."""
     for kind, score in (("gaussian", "bic"), ("gaussian", None), ("discrete", None)):
         data, _ = bn.simulate(14, 100, kind=kind, seed=0)
-        quiet_sample(data, score=score, sweeps=200, **options)
+        quiet_sample(data, score=score, **{"sweeps": 1500} | options)
 
 
 def shared_cases(shared: Path) -> list[Case]:

@@ -67,6 +67,24 @@ def test_only_the_first_process_compiles_until_a_callee_is_edited(package, tmp_p
     assert output(package, tmp_path) == ["Compiling", "21"]
 
 
+AHEAD = """
+from bayesnet._jit.ahead import compiled_ahead
+from bayesnet.caller import scaled
+
+with compiled_ahead(scaled, "bayesnet.rehearsal"):
+    print(scaled(7), len(scaled.stats.cache_hits))
+"""
+
+
+@pytest.mark.parametrize(("call", "loaded"), [("scaled(1)", "1"), ("1 / 0", "0")])
+def test_a_second_process_compiles_ahead_and_may_fail(package, tmp_path, call, loaded):
+    (package / "rehearsal.py").write_text(f"from bayesnet.caller import scaled\n{call}")
+    assert output(package, tmp_path, AHEAD) == ["14", loaded]
+    (package / "rehearsal.py").write_text("open('started again', 'w')")
+    assert output(package, tmp_path, AHEAD) == ["14", "1"]
+    assert not (tmp_path / "started again").exists()
+
+
 def test_a_full_disk_costs_only_the_cache(package, tmp_path):
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))" + SCRIPT
     assert output(package, tmp_path, full) == output(package, tmp_path) == ["Compiling", "14"]

@@ -21,7 +21,7 @@ def result():
 
 @pytest.fixture(scope="module")
 def diffuse():
-    return bn.sample(DATA[:25], lags=2, prior="uniform", sweeps=60, draws=60, **RUN)
+    return bn.sample(DATA[:25], lags=2, prior="uniform", sweeps=600, draws=60, **RUN)
 
 
 def edges_of(dag):

@@ -10,9 +10,12 @@ from scipy import special, stats
 import bayesnet as bn
 from bayesnet._jit.compiling import kernel
 from bayesnet._jit.primitives import new_stream, rough_exp, uniform
+from bayesnet.graphs.mixed_graph import edge_matrix
 from bayesnet.samplers.order.dials import DIALS
 from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.order.moves.swaps import Ladder
+from bayesnet.samplers.order.rehearsal import rehearse
+from bayesnet.samplers.order.sweep import run_sweeps
 from bayesnet.samplers.order.table_building import TableBuilder
 from bayesnet.samplers.order.tables import draw_part
 from bayesnet.samplers.order.tuning.candidates import affordable, choose
@@ -149,15 +152,26 @@ def test_each_of_four_in_a_parity_is_as_likely_to_be_the_child():
     np.testing.assert_allclose(found, exact, atol=4 * 0.02)
 
 
-def test_long_runs_on_twenty_variables_try_blocks_of_the_whole_graph():
-    method = Order(target_of(bn.simulate(20, 200, seed=0)[0], score="bge"), False, None, 6)
-    states = [method.start(1, np.random.default_rng(0), lambda: False)]
-    for sweeps in (20, 40, 80, 160, 2000):
-        method.adapt(states, map)
-        method.advance(states[0], sweeps, new_draws(method.target, 1))
-    method.adapt(states, map)
-    blocks = method._built.plan.blocks
-    assert blocks.size_weight[20] * blocks.per_sweep * 4000 > 2
+def test_a_block_of_the_whole_graph_leaves_a_poor_mode_at_once():
+    data = bn.simulate(14, 3000, mean_degree=5, seed=0)[0]
+    method = Order(target_of(data, score="bic"), False, 1, 13)
+    best = bn.exact_edge_probabilities(data, "bic").values
+    for seed in range(5):
+        state = method.start(1, np.random.default_rng(seed), lambda: False)
+        method.tuning = {}
+        for _ in range(5):
+            method.adapt([state], map)
+        draws = new_draws(method.target, 1)
+        method.advance(state, 1, draws)
+        edges = edge_matrix(draws.parents[0])
+        assert (edges | edges.T)[best + best.T > 0.999].all()
+        assert not edges[best + best.T < 0.001].any()
+
+
+def test_the_rehearsal_compiles_the_form_that_runs_use():
+    rehearse()
+    bn.sample(bn.example_data(), "bic", sweeps=20, progress=False)
+    assert len(run_sweeps.signatures) == 1
 
 
 def test_the_rough_exponential_is_within_four_percent():
@@ -177,8 +191,8 @@ def test_tables_stay_within_their_memory_bound():
 
 
 def test_tables_are_smaller_where_scores_are_costly():
-    sizes = [affordable(10**6, costliness) for costliness in (1, 50, 500)]
-    assert sizes == [18, 11, 8]
+    sizes = [affordable(20_000, costliness) for costliness in (1, 50, 5000)]
+    assert sizes == [18, 11, 6]
 
 
 def test_the_ladder_closes_up_where_swaps_fail():

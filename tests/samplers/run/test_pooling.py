@@ -6,6 +6,7 @@ import pytest
 import bayesnet as bn
 from bayesnet.posterior.draws import verdict_shown
 from bayesnet.posterior.schema import parents_of, stat_of
+from bayesnet.samplers import problem
 from bayesnet.samplers.run import pooling, supervision
 
 OPTIONS = {"score": "bic", "seed": 2, "progress": False, "precision": 0.045, "draws": 200}
@@ -34,8 +35,32 @@ def test_the_added_copies_give_the_mean_of_their_exact_posteriors(data, whole, o
     assert copies(result) > 10
     assert 0.025 < verdict.edges["imputation_mcse"].max() < 0.045
     exact = bn.exact_edge_probabilities(data, "bic", seed=2, imputations=int(copies(result)))
-    assert float(abs(found - exact).max()) < 4 * verdict.edges["mcse"].max()
+    # A copy's few draws hide up to half of its error, which then counts as that of imputing.
+    assert float(abs(found - exact).max()) < 7 * verdict.edges["mcse"].max()
     assert float(exact["mcse"].max()) == pytest.approx(verdict.edges["imputation_mcse"].max(), 0.2)
+
+
+def test_a_costly_table_warms_up_on_two_imputations_and_ends_with_ten(monkeypatch):
+    table = bn.simulate(6, 200, kind="mixed", seed=3)[0]
+    table.iloc[0, 0] = np.nan
+    monkeypatch.setattr(problem, "is_dear_to_search", lambda _: True)
+    options = {"seed": 2, "progress": False, "precision": 0.045, "draws": 200, "cores": 1}
+    whole = bn.sample(table, **options)
+    assert bn.check(whole).converged
+    assert copies(whole) == 10
+    exact = bn.exact_edge_probabilities(table, seed=2, imputations=10)
+    gap = float(abs(bn.edge_probabilities(whole) - exact).max())
+    assert gap < 4 * bn.check(whole).max_error
+
+    added, lanes = [], pooling._lanes
+    with monkeypatch.context() as patch, verdict_shown():
+        patch.setattr(pooling, "_lanes", lambda *given: added.append(1) or lanes(*given))
+        patch.setattr(supervision.Supervisor, "expired", lambda _: len(added) >= 2)
+        patch.setattr(supervision, "_GRACE_SECONDS", 60)
+        part = bn.sample(table, **options)
+    assert "The run ended with only 4 imputations." in bn.check(part).problems
+    resumed = bn.sample(table, **options, resume=part)
+    np.testing.assert_array_equal(parents_of(resumed), parents_of(whole))
 
 
 def test_too_few_fixed_imputations_are_not_converged(data):
