@@ -26,6 +26,7 @@ from benchmarks.cases import (
     fresh_cases,
     shared_cases,
 )
+from benchmarks.default_model import quietly
 from examples.networks import sample_network
 
 WRONG = 0.1
@@ -49,11 +50,13 @@ def planted(variables: int, parents: int) -> Case:
     rng = np.random.default_rng(variables)
     flips = rng.integers(2, size=(1000, variables))
     flips[:, -1] = (flips[:, :parents].sum(axis=1) + (rng.random(1000) < 0.05)) % 2
-    # Any member may be the child. All other pairs are independent, and are not compared.
-    reference, members = np.full((variables,) * 2, np.nan), [*range(parents), -1]
-    reference[np.ix_(members, members)] = (1 - np.eye(parents + 1)) / (parents + 1)
     data = pd.DataFrame(flips).add_prefix("X")
-    return Case(f"parity{parents}_of_{variables}", data, {"score": "bdeu"}, reference)
+    options = {"score": "bdeu", "prior": bn.EdgePenalty(4), "max_parents": 5}
+    # The other columns are independent, so sums over the members alone give their edges.
+    reference, members = np.full((variables,) * 2, np.nan), [*range(parents), -1]
+    exact = quietly(bn.exact_edge_probabilities, data.iloc[:, members], **options)
+    reference[np.ix_(members, members)] = exact.values
+    return Case(f"parity{parents}_of_{variables}", data, options, reference)
 
 
 def large() -> list[Case]:

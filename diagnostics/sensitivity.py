@@ -23,9 +23,9 @@ from bayesnet.posterior.schema import Result
 from bayesnet.posterior.settings import Settings
 from bayesnet.queries.run_data import run_dataset
 from bayesnet.samplers.api import sample
+from bayesnet.scores.adaptive.score import Adaptive
 from bayesnet.scores.categorical.score import DiscreteBIC
 from bayesnet.scores.gaussian.score import BIC
-from bayesnet.scores.mixed.score import MixedBIC
 from bayesnet.scores.priors import EdgePenalty, prior_from_description
 from bayesnet.scores.registry import SCORES, score_from_description
 
@@ -199,18 +199,13 @@ def _variations(dataset: Dataset, settings: Settings) -> Iterator[tuple[str, lis
 
 
 def _simpler(dataset: Dataset) -> Changes:
-    """Straight lines between all ordered or two-valued columns, and tables for the other ones."""
-    names = [x.kind == "nominal" and len(x.levels or ()) > 2 for x in dataset.variables]
+    """Plain tables if all columns are names, and otherwise straight lines."""
     if all(x.kind == "nominal" for x in dataset.variables):
         return {"score": DiscreteBIC()}
-    pairs = zip(dataset.variables, names, strict=True)
-    variables = tuple(
-        x if nominal else replace(x, kind="continuous", levels=None) for x, nominal in pairs
-    )
-    return {
-        "data": replace(dataset, variables=variables),
-        "score": MixedBIC() if any(names) else BIC(),
-    }
+    if any(x.kind == "nominal" and len(x.levels or ()) > 2 for x in dataset.variables):
+        return {"score": Adaptive(linear=True)}
+    variables = tuple(replace(x, kind="continuous", levels=None) for x in dataset.variables)
+    return {"data": replace(dataset, variables=variables), "score": BIC()}
 
 
 def _halves(dataset: Dataset, rng: np.random.Generator) -> list[Dataset]:

@@ -52,7 +52,8 @@ def describe_problem(name: str, found: Assessment, names: Sequence[str]) -> str:
 def advice(found: Assessment, settings: Mapping[str, Any]) -> tuple[str, ...]:
     """What to try, the most promising first."""
     problems, steps = set(found.problems) - {"imputations"}, []
-    if "imputations" in found.problems:
+    # A run that adds imputations does so only once its chains pass.
+    if "imputations" in found.problems and (settings.get("imputations") or not problems):
         steps.append(_more_imputations(found, settings))
         if not problems:
             return tuple(steps)

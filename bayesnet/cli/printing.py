@@ -47,12 +47,20 @@ def as_lines(table: pd.DataFrame) -> list[str]:
             columns.append([_HEADINGS.get(name, name), *(_estimate(*cell) for cell in cells)])
         elif name == "lag":
             columns.append([name, *map(str, table[name])])
+        elif name == "strength" and table[name].notna().any():
+            cells = zip(table[name], table["sign"], strict=True)
+            columns.append([name, *(_signed(*cell) for cell in cells)])
         elif name == "marks":
             cells = zip(table[name], table["marks_probability"], strict=True)
             columns.append(["in the PAG", *(f"{marks} {chance:.2f}" for marks, chance in cells)])
         elif name == "directed_by" and "marks" not in table:
             columns.append(["directed by", *table[name]])
     return aligned(zip(*columns, strict=True), "   ")
+
+
+def _signed(strength: float, sign: float) -> str:
+    mark = "+" if sign > 0 else "-" if sign < 0 else " "
+    return "" if np.isnan(strength) else f"{mark}{strength:.2f}"
 
 
 def _estimate(probability: float, error: float) -> str:

@@ -82,6 +82,10 @@ def remedies(problems: pd.DataFrame, flexible: bool) -> list[str]:
         f"Check the kinds of these columns ({for_caller('`types`', '--ordinal, --count and so on')}"
         "). Transform them, or split the table if it pools different populations."
     )
+    unordered = (
+        "If a rating's levels do not act in their order, make it nominal "
+        f"({for_caller('`types`', '--categorical')})."
+    )
     steps = {
         DEPENDENT_ROWS: f"If the rows are a time series, use {option('lags')}, or more of them. "
         f"If they come from subjects, sites or batches, use {option('groups')}.",
@@ -93,7 +97,7 @@ def remedies(problems: pd.DataFrame, flexible: bool) -> list[str]:
         PARENT_LIMIT: f"Raise {option('max_parents')}, which keeps a related variable out.",
         UNEXPLAINED: "A relation of a form that the score cannot fit, selection of the rows or a "
         f"hidden common cause (see {option('confounders')}) can each leave such a dependence."
-        + ("" if flexible else f" {other_score}"),
+        + f" {unordered if flexible else other_score}",
     }
     chosen = [step for cause, step in steps.items() if cause in causes]
     survive = for_caller("`bayesnet.sensitivity`", "`bayesnet sensitivity`")

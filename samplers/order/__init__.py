@@ -1,1 +1,1 @@
-"""The default sampler: tempered order MCMC with birth times. docs/sampler.md derives it."""
+"""The default sampler: tempered order MCMC with birth times, as in docs/internals/sampler.md."""

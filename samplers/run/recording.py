@@ -3,6 +3,9 @@
 import os
 import warnings
 from collections.abc import Callable
+from copy import copy
+
+import numpy as np
 
 from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.terminal import say
@@ -45,7 +48,9 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
         "total_sweeps": run.sweeps,
     }
     if not hasattr(draws, "spouses"):
-        outcome["relations"] = likely_relations(method.target.fitted, draws.parents)
+        fitted = copy(method.target.fitted)
+        fitted.halted = np.zeros(1, np.bool_)  # a run that time cut short has its strengths too
+        outcome["relations"] = likely_relations(fitted, draws.parents)
     if not outcome["converged"]:  # `join` may yet find that these draws pass, among others
         outcome["check_due"] = bool(confirm(assessment, False))
     if limits := method.limits(draws):

@@ -9,6 +9,7 @@ import pytest
 import bayesnet as bn
 from bayesnet._utils import watching
 from bayesnet.posterior.schema import log_score_of
+from bayesnet.samplers import api
 from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.run import supervision
 from bayesnet.search.imputation.imputer import Imputer
@@ -94,3 +95,18 @@ def test_imputing_ends_at_the_limit_and_its_poor_copies_are_never_continued(monk
         made.clear()
         assert_same_draws(whole, quick(**options, resume=whole))  # no time to remake its copies
     assert bn.settings_of(quick(**options, resume=part))["stop_reason"] == "sweeps"
+
+
+def test_a_run_that_time_cut_short_has_its_strengths(monkeypatch):
+    record = api.record
+
+    def halted_first(run, *others):
+        run.methods[0].target.fitted.halted[0] = True
+        return record(run, *others)
+
+    table = bn.simulate(14, 300, kind="mixed", seed=1)[0]
+    whole = bn.edge_table(quick(table, sweeps=50, cores=1), 0.5)
+    monkeypatch.setattr(api, "record", halted_first)
+    cut = bn.edge_table(quick(table, sweeps=50, cores=1), 0.5)
+    assert cut["strength"].notna().all()
+    assert list(cut["strength"]) == list(whole["strength"])
