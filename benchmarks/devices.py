@@ -45,18 +45,31 @@ _SWITCHES: dict[str, Any] = {
 }
 
 
-def planted(variables: int, parents: int) -> Case:
+def parity(variables: int, parents: int) -> Case:
     """Coin flips, the last of which is nearly the parity of the first few."""
     rng = np.random.default_rng(variables)
     flips = rng.integers(2, size=(1000, variables))
     flips[:, -1] = (flips[:, :parents].sum(axis=1) + (rng.random(1000) < 0.05)) % 2
-    data = pd.DataFrame(flips).add_prefix("X")
-    options = {"score": "bdeu", "prior": bn.EdgePenalty(4), "max_parents": 5}
-    # The other columns are independent, so sums over the members alone give their edges.
+    return _planted("parity", flips, parents, "bdeu")
+
+
+def contrast(variables: int, parents: int) -> Case:
+    """Noise, whose last column follows a small sum of the first few, which nearly cancel."""
+    rng = np.random.default_rng(variables)
+    noise = rng.normal(size=(1000, variables))
+    noise[:, 0] = 0.02 * noise[:, 0] - noise[:, 1:parents].sum(axis=1)
+    noise[:, -1] += 20 * noise[:, :parents].sum(axis=1)
+    return _planted("contrast", noise, parents, "bic")
+
+
+def _planted(name: str, values: np.ndarray, parents: int, score: str) -> Case:
+    """The other columns are independent, so sums over the members alone give their edges."""
+    data, variables = pd.DataFrame(values).add_prefix("X"), values.shape[1]
+    options = {"score": score, "prior": bn.EdgePenalty(4), "max_parents": 5}
     reference, members = np.full((variables,) * 2, np.nan), [*range(parents), -1]
     exact = quietly(bn.exact_edge_probabilities, data.iloc[:, members], **options)
     reference[np.ix_(members, members)] = exact.values
-    return Case(f"parity{parents}_of_{variables}", data, options, reference)
+    return Case(f"{name}{parents}_of_{variables}", data, options, reference)
 
 
 def large() -> list[Case]:
@@ -81,16 +94,18 @@ def main() -> None:
         "held-out": lambda: fresh_cases(HELD_OUT, args.fresh),
         "tuning": lambda: fresh_cases(TUNING, args.fresh),
         "shared": lambda: shared_cases(args.shared),
-        "planted": lambda: [planted(100, 2), planted(40, 3), planted(30, 4)],
+        "planted": lambda: [parity(100, 2), parity(30, 4), contrast(100, 2), contrast(60, 3)],
         "large": large,
     }
     parser.add_argument("--off", nargs="+", choices=_SWITCHES, default=list(_SWITCHES))
     parser.add_argument("--groups", nargs="+", choices=groups, default=["held-out", "planted"])
+    parser.add_argument("--only", nargs="+", help="the names of the cases to run")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--cap", type=float, default=20, help="the time limit of a run")
     args = parser.parse_args()
     compile_first()
     cases = [case for group in args.groups for case in groups[group]()]
+    cases = [case for case in cases if case.name in (args.only or [case.name])]
     for name in args.off:
         rows = []
         with _SWITCHES[name]:
