@@ -54,11 +54,11 @@ def parity(variables: int, parents: int) -> Case:
 
 
 def contrast(variables: int, parents: int) -> Case:
-    """Noise, whose last column follows a small sum of the first few, which nearly cancel."""
+    """The last column follows one parent, and faintly a sum of others that nearly cancel."""
     rng = np.random.default_rng(variables)
     noise = rng.normal(size=(1000, variables))
-    noise[:, 0] = 0.02 * noise[:, 0] - noise[:, 1:parents].sum(axis=1)
-    noise[:, -1] += 20 * noise[:, :parents].sum(axis=1)
+    noise[:, 0] = 0.02 * noise[:, 0] - noise[:, 1 : parents - 1].sum(axis=1)
+    noise[:, -1] += 20 * noise[:, : parents - 1].sum(axis=1) + 30 * noise[:, parents - 1]
     return _planted("contrast", noise, parents, "bic")
 
 
@@ -94,7 +94,7 @@ def main() -> None:
         "held-out": lambda: fresh_cases(HELD_OUT, args.fresh),
         "tuning": lambda: fresh_cases(TUNING, args.fresh),
         "shared": lambda: shared_cases(args.shared),
-        "planted": lambda: [parity(100, 2), parity(30, 4), contrast(100, 2), contrast(60, 3)],
+        "planted": lambda: [parity(100, 2), parity(30, 4), contrast(100, 3), contrast(60, 4)],
         "large": large,
     }
     parser.add_argument("--off", nargs="+", choices=_SWITCHES, default=list(_SWITCHES))
