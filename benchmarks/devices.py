@@ -34,11 +34,11 @@ _SWITCHES: dict[str, Any] = {
     "none": contextlib.nullcontext(),
     "whole-graph": patch.object(method, "whole_graph_plan", lambda plan: None),
     "patience": patch.object(driver, "prolonged", lambda rounds, *_: rounds),
-    "scout": patch.object(method, "with_scout", lambda betas: betas),
     "slow-extras": patch.object(
         Evidence, "slowness", lambda self: np.zeros((self._target.size,) * 2, np.float32)
     ),
     "beam": patch.object(Evidence, "_search_families", lambda *_: None),
+    "blankets": patch.object(method, "unexplained_blankets", lambda *_: []),
     "pairs": patch.object(Evidence, "affords_pairs", lambda *_: False),
     "products": patch.object(Evidence, "product_budget", lambda _: 0),
     "paces": patch.object(method, "pace_of", lambda *_: DIALS.plan.paces[-2]),

@@ -16,12 +16,12 @@ from bayesnet._utils.safe_files import check_writable
 from bayesnet._utils.terminal import say
 from bayesnet._utils.validation import check_flag, check_number
 from bayesnet.posterior.draws import Sample
-from bayesnet.posterior.schema import Result
+from bayesnet.posterior.schema import Result, settings_of
 from bayesnet.posterior.settings import Settings
 from bayesnet.posterior.storage import check_replaceable
 from bayesnet.queries.kept_data import KEPT, packed_data, with_data
 from bayesnet.queries.run_data import opened
-from bayesnet.samplers.options import SamplerOptions
+from bayesnet.samplers.options import LEADING_IMPUTATIONS, SamplerOptions
 from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.registry import method_class
 from bayesnet.samplers.run.confirmation import Confirmation
@@ -236,7 +236,7 @@ def sample(
             seed=seed,
             stop=clock.expired,
             mapper=mapper,
-            adding=options.adds_imputations,
+            leading=_leading(options, earlier),
         )
         options.check_size(problem.targets[0].size)
         copies = len(problem.targets)
@@ -245,6 +245,8 @@ def sample(
         )
         run.resumable = not problem.cut_short
         settings = cast(Settings, problem.describe() | options.describe() | {"seed": seed})
+        if copies > 1 and imputations is None:
+            settings["first_imputations"] = copies
         if executor is not None and settings["score"]["name"] == "custom":
             check_sendable(problem.targets[0], executor)
         with (
@@ -267,6 +269,14 @@ def sample(
                     save_run(result, checkpoint, last=True)
     Sample.of(result, mags=True, lags=True)  # warns if it has not converged or a limit binds
     return result
+
+
+def _leading(options: SamplerOptions, earlier: Result | None) -> bool | None:
+    """A run goes on with as many imputations as it began with."""
+    if earlier is None:
+        return None if options.adds_imputations else False
+    began_with = settings_of(earlier).get("first_imputations")
+    return options.imputations is None and began_with == LEADING_IMPUTATIONS
 
 
 def _sample(

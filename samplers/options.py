@@ -13,7 +13,7 @@ from bayesnet.samplers.registry import method_class, method_names
 _DEFAULT_RHO = 0.5
 _MOST_CHAINS = 256
 _MOST_REPLICAS = 64
-FIRST_IMPUTATIONS, MOST_IMPUTATIONS = 10, 1000
+LEADING_IMPUTATIONS, FIRST_IMPUTATIONS, MOST_IMPUTATIONS = 2, 10, 1000
 _MOST_FAMILIES = 200_000_000  # chains * draws * variables; each takes 2 bytes a parent slot
 _OF_SOME_METHODS = ("order_prior", "replicas", "candidates", "moves", "start")
 

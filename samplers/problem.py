@@ -9,15 +9,13 @@ from bayesnet._utils.validation import check_count
 from bayesnet.data.dataset import Dataset
 from bayesnet.graphs.knowledge import Knowledge, as_knowledge
 from bayesnet.graphs.lagged_knowledge import about, at_each_lag
-from bayesnet.samplers.options import FIRST_IMPUTATIONS
+from bayesnet.samplers.options import FIRST_IMPUTATIONS, LEADING_IMPUTATIONS
 from bayesnet.scores.ancestral.suitability import score_for_mags
 from bayesnet.scores.base import FittedScore, Score
 from bayesnet.scores.registry import load_data
 from bayesnet.scores.target import Masks, Target, build_targets
 from bayesnet.search.boss.run import is_dear_to_search
 from bayesnet.search.imputation.imputer import Imputer, Stop, impute, never
-
-_LEADING_COPIES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +63,14 @@ def build_problem(
     seed: int | None = 0,
     stop: Stop = never,
     mapper: Mapper = map,
-    adding: bool = False,
+    leading: bool | None = False,
     mags: bool = False,
     **reading: Any,
 ) -> Problem:
     """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing.
 
-    A caller that will be `adding` copies gets only two of a table whose families need slow fits.
+    With `leading`, only two copies are made, for a run that adds the rest. None does that if the
+    table's families need slow fits.
     """
     count = FIRST_IMPUTATIONS if imputations is None else check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
@@ -80,11 +79,12 @@ def build_problem(
     knowledge = about(knowledge, dataset.own_names)
     masks = _masks(knowledge, dataset)
     fits: list[FittedScore] = []
-    for upto in (_LEADING_COPIES, count) if adding else (count,):
+    for upto in (count,) if leading is False else (LEADING_IMPUTATIONS, count):
         for copy in impute(dataset, score, upto, seed, stop, mapper, len(fits)):
             fits.append(fits[0] if fits and stop() else score.fit(copy))
         targets = build_targets(fits, masks, prior, max_parents)
-        if not dataset.incomplete or (score.rough() != score and is_dear_to_search(targets[0])):
+        slow = score.rough() != score and is_dear_to_search(targets[0])
+        if leading or slow or not dataset.incomplete:
             break
     cut_short = dataset.incomplete and stop()
     return Problem(dataset, score, knowledge, targets, seed, cut_short)

@@ -39,6 +39,7 @@ class Settings(TypedDict, total=False):
     chains: int
     draws: int
     imputations: int | None  # None for as many as the precision needs
+    first_imputations: int  # those that such a run began with
     replicas: int | None
     candidates: int | None
     moves: list[str] | None

@@ -39,6 +39,7 @@ _MODELS = {
 }
 _IN_VERDICT = {"converged", "doubts", "limits", "check_due"}
 _SET_APART = _IN_VERDICT | {"data", "data_digest", "notes", "knowledge", "intervention_targets"}
+_SET_APART |= {"relations", "first_imputations"}
 _MOST_LISTED = 200
 
 

@@ -15,7 +15,7 @@ from bayesnet.samplers.order.tuning.tallies import Tallies, new_tallies
 class Chain(NamedTuple):
     """Kernels change these arrays in place."""
 
-    replicas: Replica  # with a leading axis; the last is the scout
+    replicas: Replica  # with a leading axis
     ladder: Ladder
     tallies: Tallies
     stream: Stream
@@ -43,20 +43,19 @@ def new_chain(
     parents: Parents, rungs: int, births: bool, rng: np.random.Generator, children: int
 ) -> Chain:
     """Start all replicas at one DAG. There are no tables yet, so every parent is an extra."""
-    copies = rungs + 1
-    shape = copies, len(parents)
+    shape = rungs, len(parents)
     time = _times_for(parents, rng, children)
     replicas = Replica(
-        time=np.tile(time if births else time / (time.max() + 1), (copies, 1)),
+        time=np.tile(time if births else time / (time.max() + 1), (rungs, 1)),
         latest=np.zeros(shape),
         allowed=np.zeros(shape, np.int64),
         part=np.zeros(shape, np.int64),
         gain=np.zeros(shape),
-        extras=np.tile(parents, (copies, 1, 1)),
-        extra_count=np.tile((parents >= 0).sum(axis=1), (copies, 1)),
+        extras=np.tile(parents, (rungs, 1, 1)),
+        extra_count=np.tile((parents >= 0).sum(axis=1), (rungs, 1)),
     )
     ladder = Ladder(
-        replica_at=np.arange(copies),
+        replica_at=np.arange(rungs),
         journey=np.zeros(rungs, np.int64),
         swaps=np.zeros((2, rungs - 1)),
         round_trips=np.zeros(1, np.int64),

@@ -75,6 +75,9 @@ class SearchDials(NamedTuple):
     useless_gain: float = -1.0  # a variable that adds less alone is tried in pairs
     thorough_from: int = 600  # sweeps of all chains in a round
     thorough_sweeps: int = 2560  # that such a round counts as at least, since the run may end next
+    most_inverted: int = 1000  # variables, whose correlations are inverted to show the blankets
+    most_inverted_rows: int = 10_000
+    beyond_chance: float = 0.5  # standard errors above the largest of all pairs under chance
     most_paired: int = 500  # variables: scoring all pairs takes seconds there
     pair_chance: float = 0.02  # the most that a pair earns: enough to make both members reserves
     good_pair: float = -3.0  # the gain that earns it
@@ -158,7 +161,6 @@ class LadderDials(NamedTuple):
     most_replicas: int = 4
     one_fewer_above: tuple[int, ...] = (64, 150)  # nodes
     hottest: float = 0.1
-    scout_above: float = 0.2  # the hottest beta of a ladder that needs a scout
     first_rung: float = 3.0  # in log beta, times the square root of the number of nodes
     widest_rung: float = 0.9  # as a barrier: 74% of swaps are then refused
     least_rate: float = 0.01  # of swaps, and of refusals, that respacing believes

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesnet._jit.ahead import compiled_ahead
-from bayesnet._utils.arrays import Parents
+from bayesnet._utils.arrays import Floats, Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet._utils.validation import check_count
 from bayesnet.graphs.mixed_graph import parent_lists
@@ -35,11 +36,11 @@ from bayesnet.samplers.order.tuning.ladder import (
     first_ladder,
     is_blocked,
     tune_ladder,
-    with_scout,
 )
 from bayesnet.samplers.order.tuning.pace import pace_of
 from bayesnet.samplers.order.tuning.record import Matrix, Ranking, Tuning
 from bayesnet.samplers.run.schedule import LONGEST_WARM_UP, SHORTEST_WARM_UP
+from bayesnet.samplers.shared.blankets import blanket_evidence, unexplained_blankets
 from bayesnet.samplers.shared.products import ProductSearch
 from bayesnet.scores.target import Target
 from bayesnet.search.boss.api import starting_parents
@@ -94,7 +95,8 @@ class Order(Method):
         return cls(target, *own, copies, options.sweeps)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {
+        state = {name: x for name, x in vars(self).items() if name != "_blanket_evidence"}
+        return state | {
             "_built": None,
             "_pair_gains": None,
             "_builder": TableBuilder(self.target),
@@ -144,7 +146,7 @@ class Order(Method):
         run_sweeps(
             self._lookups(built),
             built.plan,
-            with_scout(Tuning.of(self.tuning).heat.betas),
+            Tuning.of(self.tuning).heat.betas,
             Chain.of(state),
             new_block(self.target.size, len(built.plan.blocks.size_weight) - 1),
             new_scratch(self.target.size, self.target.max_parents),
@@ -160,6 +162,8 @@ class Order(Method):
         if with_pairs and self._pair_gains is None:
             self._pair_gains = pair_gains(target, mapper)
         joint = self._products.families(3 if with_pairs else 2, evidence.product_budget(), mapper)
+        if evidence.thorough:
+            joint += unexplained_blankets(target, self._blanket_evidence, evidence.held)
         cold = evidence.cold(self._pair_gains if with_pairs else None, joint)
         ranking = rank(target, cold, evidence.hot(), slowness, old.ranking)
         pace = pace_of(old.rounds + 1, self.births, self._budget)
@@ -177,6 +181,10 @@ class Order(Method):
             toggles=plan_tries(target, old.toggles, slowness, candidates, evidence.held),
             largest_block=largest_block(target.children, evidence.sweeps),
         )
+
+    @cached_property
+    def _blanket_evidence(self) -> Floats:
+        return blanket_evidence(self.target)
 
     def _first_tuning(self) -> Tuning:
         nodes, children = self.target.size, self.target.children
@@ -203,7 +211,7 @@ class Order(Method):
         """Fit the chain, whose replicas hold `parents`, to new tables, and clear its counts."""
         replicas, ladder = chain.replicas, chain.ladder
         if is_blocked(ladder):  # its hot replicas start again from the cold one
-            cold, *hot = ladder.replica_at[: self.replicas]
+            cold, *hot = ladder.replica_at
             parents[hot], replicas.time[hot] = parents[cold], replicas.time[cold]
             ladder.journey.fill(0)
         family = np.empty(self.target.max_parents + 1, np.int16)

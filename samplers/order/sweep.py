@@ -61,16 +61,15 @@ def run_sweeps(
     log_score: Floats,
     acceptance: Floats,
 ) -> None:
-    """Make `thin` sweeps before each draw. `betas` are the ladder's, then perhaps the scout's."""
-    ladder, tallies, stream = chain.ladder, chain.tallies, chain.stream
-    rungs = len(ladder.journey)
+    """Make `thin` sweeps before each draw."""
+    tallies, stream = chain.tallies, chain.stream
     for draw in range(len(log_score)):
         moved = tried = 0
         for _ in range(thin):
             turn, rest = divmod(tallies.sweeps[ALL], plan.heated_every)
             heated = rest == 0
             watched = heated and is_watched(turn)
-            for rung in range(len(betas) if watched else rungs if heated else 1):
+            for rung in range(len(betas) if heated else 1):
                 replica, beta, hot = _on_rung(chain, rung), betas[rung], rung > 0
                 timed = hot or not lookups.births
                 _move_extras(lookups, plan, replica, beta, hot, timed, scratch, stream)
@@ -85,9 +84,9 @@ def run_sweeps(
                         moved, tried = moved + changes, tried + lookups.tables.children
                 if watched or not hot:
                     count_parents(replica, tallies.tally[HOT if hot else COLD])
-                if watched and rung == len(betas) - 1:
+                if watched and hot and rung == len(betas) - 1:
                     try_reserves(lookups, plan.reserves[HOT], replica, tallies, scratch, stream)
-            _end_sweep(lookups, chain, betas[:rungs], heated, watched)
+            _end_sweep(lookups, chain, betas, heated, watched)
         log_score[draw] = _record(lookups, _on_rung(chain, 0), parents[draw])
         acceptance[draw] = moved / max(tried, 1)
 

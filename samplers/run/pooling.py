@@ -34,7 +34,7 @@ def wants_copies(run: Run) -> bool:
 
 def has_few_copies(run: Run) -> bool:
     """Whether a run that began with a few imputations still has too few to judge their error."""
-    return run.options.adds_imputations and 1 < run.copies < FIRST_IMPUTATIONS
+    return run.options.imputations is None and 1 < run.copies < FIRST_IMPUTATIONS
 
 
 def _falls_short(run: Run) -> bool:

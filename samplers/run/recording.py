@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Callable
-from copy import copy
 
 import numpy as np
 
@@ -48,9 +47,10 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
         "total_sweeps": run.sweeps,
     }
     if not hasattr(draws, "spouses"):
-        fitted = copy(method.target.fitted)
+        fitted, halted = method.target.fitted, method.target.fitted.halted
         fitted.halted = np.zeros(1, np.bool_)  # a run that time cut short has its strengths too
         outcome["relations"] = likely_relations(fitted, draws.parents)
+        fitted.halted = halted
     if not outcome["converged"]:  # `join` may yet find that these draws pass, among others
         outcome["check_due"] = bool(confirm(assessment, False))
     if limits := method.limits(draws):

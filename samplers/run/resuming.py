@@ -188,8 +188,9 @@ def _check_settings(saved: Settings, settings: Settings) -> None:
     before, now = json.loads(json.dumps([before, settings], default=lambda value: value.tolist()))
     if before["data_digest"] != now["data_digest"]:
         raise ValueError("Cannot resume: the run was made from other data, or read them otherwise.")
-    for each in (before, now):  # a run that adds copies starts as one with ten does
-        each["imputations"] = each.get("imputations") or FIRST_IMPUTATIONS
+    for each in (before, now):  # a run that adds copies starts as one with a fixed number does
+        first = each.pop("first_imputations", FIRST_IMPUTATIONS)
+        each["imputations"] = each.get("imputations") or first
     for name in now:
         if name not in _FREE and (before.get(name) or None) != (now[name] or None):
             raise ValueError(f"Cannot resume: {_difference(name, before.get(name), now[name])}.")

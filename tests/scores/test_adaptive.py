@@ -110,6 +110,20 @@ def test_a_tight_chain_is_a_chain(shown):
     assert_is_chain(adjacency(shown(chain(500, 0.999, 6, rng(4)))))
 
 
+def test_a_pure_product_is_found_among_columns_that_look_gaussian():
+    x, z, noise = rng(1).normal(size=(3, 300))
+    found = np.asarray(adjacency(pd.DataFrame({"x": x, "y": 0.5 * x * z + noise, "z": z})))
+    # So few rows hardly say which of the three is the product of the others.
+    assert found.sum() / 2 == pytest.approx(2, abs=0.1)
+
+
+def test_a_slight_bowl_between_ratings_is_found_in_many_rows():
+    random = rng(2)
+    x = random.integers(1, 6, 20_000)
+    y = np.digitize(0.05 * (x - 3) ** 2 + random.normal(size=len(x)), [-0.8, -0.2, 0.4, 1]) + 1
+    assert np.asarray(adjacency(pd.DataFrame({"x": x, "y": y})))[0, 1] > 0.9
+
+
 def test_wide_noise_has_no_edges():
     assert adjacency(rng(5).normal(size=(10, 16))).values.max() < 0.9
 

@@ -43,11 +43,8 @@ _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
 # Moments stand in for a logit between two ratings, and otherwise up to this gain. They cannot if a
 # column is nearly all one value, or few rows could show the two columns' other values together.
 _MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
-# Some people tick the ends of every scale, which bends all relations between ratings a little.
-_STYLE_A_ROW = 0.01
-# Nor is a parent fitted that falls short by this share of its cost, even if curves should gain
-# this many times what the moments show.
-_SHORTFALL, _CURVE_DOUBT = 0.2, 2.0
+# Nor is a parent fitted that shows no curve, and falls short by this share of its cost.
+_SHORTFALL = 0.2
 
 
 def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int) -> float:
@@ -107,8 +104,7 @@ def _take_off_weakest(
     gain = weakest.linear - cost
     if weakest.promise > 0.0:
         gain = linear_gain(packed, node, family, size) - linear_gain(packed, node, others, size - 1)
-        hope = max(gain, weakest.linear - cost) + _CURVE_DOUBT * max(weakest.curved, 0.0)
-        settled = hope < -_SHORTFALL * cost
+        settled = max(gain, weakest.linear - cost) < -_SHORTFALL * cost and weakest.curved < 0.0
         settled = settled or _is_simply_linear(packed, node, parent, weakest, gain + cost)
     else:
         settled = size == 1 or not helps_jointly(packed, node, family, size, position)
@@ -142,8 +138,7 @@ def _is_simply_linear(
     if classes == 0 or (tabular and max(classes, others) <= FEW_CLASSES):
         return False
     ratings = tabular and min(classes, others) > FEW_CLASSES and min(own, other) > 0.5
-    straight = weakest.curved < gross / 2 + ratings * _STYLE_A_ROW * n
-    agreed = abs(weakest.linear - gross) < 2.5 + gross / 3 and straight
+    agreed = abs(weakest.linear - gross) < 2.5 + gross / 3 and weakest.curved < gross / 2
     return single and ample and agreed and (ratings or gross < max(_MODERATE_NATS, _LIFT_A_ROW * n))
 
 

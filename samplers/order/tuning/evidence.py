@@ -9,7 +9,6 @@ from bayesnet._utils.arrays import Floats, Ints, Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet.samplers.order.chain import Chain
 from bayesnet.samplers.order.dials import DIALS
-from bayesnet.samplers.order.tuning.ladder import with_scout
 from bayesnet.samplers.order.tuning.record import Matrix, Tuning
 from bayesnet.samplers.order.tuning.tallies import COLD, HOT, HOT_RESERVES, followed_sums
 from bayesnet.samplers.shared.joint_parents import search_families, search_pairs
@@ -37,8 +36,8 @@ class Evidence:
         self._chains, self._graphs = chains, graphs
         self._tally = np.sum([x.tallies.tally for x in chains], axis=0)
         self.sweeps, self._watched = np.sum([x.tallies.sweeps for x in chains], axis=0).tolist()
-        self._thorough = self.sweeps >= _SEARCH.thorough_from
-        self._credit = max(self.sweeps, _SEARCH.thorough_sweeps * self._thorough)
+        self.thorough = self.sweeps >= _SEARCH.thorough_from
+        self._credit = max(self.sweeps, _SEARCH.thorough_sweeps * self.thorough)
         self.held, self._times = self._replicas(slice(1))
         self.leads = np.full_like(self.held[:1], -1)  # layers of good families that `cold` found
 
@@ -51,7 +50,7 @@ class Evidence:
     def product_budget(self) -> int:
         """How much the round has earned for `ProductSearch`."""
         earned = _PRODUCTS.blocks_per_sweep * self._credit * self._target.size
-        return self._thorough * min(max(earned, _PRODUCTS.least_blocks), _PRODUCTS.most_blocks)
+        return self.thorough * min(max(earned, _PRODUCTS.least_blocks), _PRODUCTS.most_blocks)
 
     def cold(self, gains: Matrix | None, joint: list[Family]) -> Findings:
         """The findings at beta = 1, with those of the searches for pairs and for products."""
@@ -67,9 +66,9 @@ class Evidence:
 
     def hot(self) -> Findings | None:
         """The findings in the heated replicas, once they have run."""
-        if not self._watched:
+        if not self._watched or len(self._tuning.heat.betas) == 1:
             return None
-        heated = len(with_scout(self._tuning.heat.betas)) - 1
+        heated = len(self._tuning.heat.betas) - 1
         found = self._survey(*self._replicas(slice(1, 1 + heated)))
         candidates, reserves = self._tally[[HOT, HOT_RESERVES]] / self._watched
         _raise_to(found.chance, self._tuning.candidates, candidates / heated)
@@ -120,7 +119,7 @@ class Evidence:
     def _search_families(self, chance: Matrix) -> None:
         target, depth = self._target, _SEARCH.beam_depth
         widest = max(_SEARCH.beam_scores / target.size**2, _SEARCH.least_widest_beam)
-        paid = _SEARCH.beam_growth * (self.sweeps - _SEARCH.beam_after) / target.size
+        paid = _SEARCH.beam_growth * (self._credit - _SEARCH.beam_after) / target.size
         every_pair = target.size**2 / 2
         width = int(min(paid, widest, every_pair) / target.fitted.costliness)
 

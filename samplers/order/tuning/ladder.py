@@ -33,14 +33,6 @@ def respace(betas: Floats, swap_rate: Floats, hottest: float = _LADDER.hottest) 
     return np.exp(-np.interp(np.linspace(0, reach, len(betas)), barrier, depth))
 
 
-def with_scout(betas: Floats) -> Floats:
-    """Add a hot replica that never swaps, if the ladder is too short to show other orders.
-
-    Its parents become candidates, which is how the cold replica learns of other modes.
-    """
-    return np.append(betas, _LADDER.hottest) if betas[-1] > _LADDER.scout_above else betas
-
-
 def is_blocked(ladder: Ladder) -> bool:
     """Whether a chain's hot replicas have lost touch with its cold one in the last round.
 

@@ -44,7 +44,7 @@ def new_tallies(nodes: int) -> Tallies:
 
 @inline
 def is_watched(turn: int) -> bool:
-    """Whether a round's heated sweep of this number counts the hot replicas and runs the scout."""
+    """Whether a round's heated sweep of this number counts the hot replicas."""
     return turn < _TALLIES.always_watched or turn % _TALLIES.then_watched_every == 0
 
 

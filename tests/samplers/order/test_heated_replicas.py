@@ -17,13 +17,12 @@ from scipy import special, stats
 from bayesnet.samplers.order.conversion import join_parents
 from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.order.replica import Replica
-from bayesnet.samplers.order.tuning.ladder import with_scout
 from tests.support.enumeration import SIGNIFICANCE, chi_squared, dags_of_order, family_weights
 from tests.support.sampling import new_draws, table, target_of
 
 SIZE = 4
 NODES = np.arange(SIZE)
-BETAS = np.array([1.0, 0.4])  # short enough to get a scout, which has no swaps to correct it
+BETAS = np.array([1.0, 0.4, 0.1])
 STATES = [
     (order, tuple(dag)) for order in permutations(range(SIZE)) for dag in dags_of_order(order)
 ]
@@ -72,7 +71,7 @@ def test_every_replica_has_its_law_of_graphs_orders_and_times(order_prior, candi
     target = target_of(table(SIZE, rows=40), score="bge", prior="uniform")
     method = Order(target, order_prior, len(BETAS), candidates)
     numbers, gaps = watch_replicas(method, count=2000, thin=48 if order_prior else 96)
-    for beta, states, waits in zip(with_scout(BETAS), numbers, gaps, strict=True):
+    for beta, states, waits in zip(BETAS, numbers, gaps, strict=True):
         assert chi_squared(states[None], state_probabilities(method, beta))[0] > SIGNIFICANCE
         law = stats.beta(1, SIZE) if order_prior else stats.expon
         for scaled in (waits if order_prior else waits * RATES[states]).T:

@@ -62,6 +62,13 @@ def test_a_costly_table_warms_up_on_two_imputations_and_ends_with_ten(monkeypatc
     resumed = bn.sample(table, **options, resume=part)
     np.testing.assert_array_equal(parents_of(resumed), parents_of(whole))
 
+    with verdict_shown():
+        assert not bn.check(bn.sample(table, **options, resume=part, sweeps=400)).converged
+        fixed = bn.sample(table, **options, sweeps=50)
+    assert bn.check(bn.sample(table, **options, resume=fixed)).converged
+    with pytest.raises(ValueError, match="imputations=2, not 10"):
+        bn.sample(table, **options, resume=part, imputations=10)
+
 
 def test_too_few_fixed_imputations_are_not_converged(data):
     with pytest.warns(bn.ConvergenceWarning):
