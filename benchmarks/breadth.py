@@ -19,6 +19,7 @@ from pathlib import Path
 
 import matplotlib
 
+from bayesnet.cli.statuses import UNFINISHED
 from benchmarks import breadth_jobs as jobs
 from benchmarks.timing import measured
 
@@ -51,7 +52,7 @@ def run_command(line: str) -> tuple[float, float]:
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     arguments = [sys.executable, "-c", _COMMAND, *line.split()]
     done = subprocess.run(arguments, env=environment, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode not in (0, UNFINISHED):
         raise RuntimeError(f"bayesnet {line} exited with {done.returncode}: {done.stderr}")
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     return seconds, float(Path("peak").read_text())

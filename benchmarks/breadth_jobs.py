@@ -82,6 +82,13 @@ def methods(given: Inputs) -> Jobs:
     yield "the same on categories", partial(sample, given.codes)
     yield "the same with `order_prior`", partial(sample, given.data, order_prior=True)
     yield 'the same with `method="structure"`', partial(sample, given.data, method="structure")
+    mixed = bn.simulate(len(given.names), len(given.data), kind="mixed", seed=1)[0]
+    yield "the same on mixed columns", partial(sample, mixed)
+    gaps = given.data.mask(np.random.default_rng(1).random(given.data.shape) < 0.05)
+    yield "the same with 5% of the cells missing", partial(sample, gaps)
+    yield "the same with `lags=1`", partial(sample, given.data, lags=1)
+    sites = given.data.assign(site=np.arange(len(given.data)) % 10)
+    yield "the same with 10 `groups`", partial(sample, sites, groups="site")
     few = given.data.iloc[:, :_EXACT_VARIABLES]
     yield '`method="exact"`', partial(sample, few, method="exact")
     yield from _calls("exact_edge_probabilities log_marginal_likelihood", few, cores=1)
@@ -206,6 +213,7 @@ def commands(given: Inputs) -> dict[str, str]:
     """The arguments of each command, in an order in which they can run."""
     given.data.to_csv("data.csv", index=False)
     rows, variables = given.data.shape
+    pair = "--source {} --target {}".format(*given.names)
     return {
         "`--help`": "--help",
         "`simulate`": f"simulate --variables {variables} --rows {rows} -o simulated.csv",
@@ -213,6 +221,12 @@ def commands(given: Inputs) -> dict[str, str]:
         "`pag`": "pag data.csv",
         "`compare --run`": "compare data.csv --run command.nc -o command.nc",
         "`check`": "check command.nc data.csv",
+        "`effect`": f"effect command.nc data.csv {pair} --values 0 1",
+        "`adjust`": f"adjust command.nc {pair}",
+        "`predict`": f"predict command.nc data.csv --target {given.names[0]} --rows data.csv",
+        "`generate`": "generate command.nc data.csv",
+        "`sensitivity`": "sensitivity command.nc data.csv --cores 1",
+        "`sample --confounders`": "sample data.csv --confounders --sweeps 1000 --seed 1 --cores 1",
         "`report`": "report command.nc -o command.html",
         "`scores --max-parents 1`": "scores data.csv --max-parents 1 -o command.jkl",
     }

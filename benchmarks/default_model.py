@@ -119,19 +119,19 @@ def known_graphs(args: argparse.Namespace) -> None:
 
 def speed(args: argparse.Namespace, make: Maker) -> None:
     """Seconds to convergence on all cores, and of CPU, on data that nothing was tuned to."""
-    cases = [("survey", 20, None), *(("linear", p, x) for p in (20, 100) for x in (None, "bge"))]
-    for kind, variables, score in cases:
-        edges_of(make(kind, variables, 1000, 0)[0], score=score, sweeps=50)  # compiles
-        times = []
+    sizes = (20, 1000), (50, 1000), (30, 20_000)
+    cases = [(kind, *size, None) for kind in ("survey", "mixed") for size in sizes]
+    cases += [("linear", p, 1000, score) for p in (20, 100) for score in (None, "bge")]
+    for kind, variables, rows, score in cases:
+        maker, times = simulated if kind == "mixed" else make, []
+        edges_of(maker(kind, 14, 200, 0)[0], score=score)  # compiles
         for seed in range(1001, 1004):
-            table, wall, cpu = (
-                make(kind, variables, 1000, seed)[0],
-                time.perf_counter(),
-                time.process_time(),
-            )
-            edges_of(table, score=score)
+            table = maker(kind, variables, rows, seed)[0]
+            wall, cpu = time.perf_counter(), time.process_time()
+            run = quietly(bn.sample, table, score, seed=1, progress=False, time_limit=90)
             times.append(f"{time.perf_counter() - wall:.1f} ({time.process_time() - cpu:.1f})")
-        print(f"{kind}, {variables} columns, {score or 'default'}: {', '.join(times)}", flush=True)
+            times[-1] += "" if bn.settings_of(run)["converged"] else " NOT CONVERGED"
+        print(f"{kind}, {rows} x {variables}, {score or 'default'}: {', '.join(times)}", flush=True)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Large problems with default settings, the cost of a sweep, and the gain from a second core.
 
-python -m benchmarks.scale SHARED [--only gauss100 gauss1000 andes pigs million sweep cores]
+python -m benchmarks.scale SHARED [--only NAME ...] [--seeds N ...]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,16 @@ from bayesnet.samplers.order.method import Order
 from bayesnet.samplers.problem import build_problem
 from bayesnet.samplers.run.workers import Parcel, advance
 from benchmarks.cases import compile_first, quiet_sample
+from examples.networks import sample_network
 
 _PRECISION = {
     "gauss100": 0.02,
     "gauss100_1000": 0.02,
-    "gauss1000": 0.05,
+    "gauss1000": 0.02,
+    "gauss5000": 0.05,
     "andes": 0.05,
     "pigs": 0.05,
+    "win95pts": 0.02,
     "million": 0.02,
 }
 
@@ -34,20 +38,22 @@ def load(name: str, shared: Path, seed: int) -> Any:
     """A simulated table, or the path of a shared one."""
     if name == "million":
         return bn.simulate(30, 10**6, kind="discrete", mean_degree=3, seed=seed)[0]
-    if name in ("gauss100", "gauss1000"):
+    if name == "win95pts":
+        return sample_network(name, 1000, seed)[0]
+    if name in ("gauss100", "gauss1000", "gauss5000"):
         return bn.simulate(
             int(name[5:]), 1000, mean_degree=4 if name == "gauss100" else 3, seed=seed
         )[0]
     return shared / "data" / "bench" / f"{name}.csv"
 
 
-def converge(name: str, shared: Path, seed: int) -> str:
+def converge(name: str, shared: Path, seed: int, cap: float) -> str:
     """Runs in a process of its own, so that the peak memory is this case's."""
     compile_first()
     data = load(name, shared, seed)
     wall, cpu = time.perf_counter(), time.process_time()
     options = {"score": "bge" if name.startswith("gauss") else "bdeu", "seed": seed, "cores": 2}
-    result, _ = quiet_sample(data, precision=_PRECISION[name], time_limit=300, **options)
+    result, _ = quiet_sample(data, precision=_PRECISION[name], time_limit=cap, **options)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     verdict, sweeps = bn.check(result), bn.settings_of(result)["total_sweeps"]
@@ -96,15 +102,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--seed", type=int, default=11)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13])
+    parser.add_argument("--cap", type=float, default=600, help="the time limit of a run")
     args = parser.parse_args()
     compile_first()
-    for part in args.only:
+    for part, seed in product(args.only, args.seeds):
         if part in _PRECISION:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                print(pool.submit(converge, part, args.shared, args.seed).result(), flush=True)
+                print(pool.submit(converge, part, args.shared, seed, args.cap).result(), flush=True)
         else:
-            {"sweep": time_sweeps, "cores": time_cores}[part](args.seed)
+            {"sweep": time_sweeps, "cores": time_cores}[part](seed)
 
 
 if __name__ == "__main__":

@@ -137,7 +137,7 @@ def sample(
         crosses from one to another.
     missing : "impute", "drop" or "error"
     imputations : int, optional
-        How many completed data sets to average over. By default 10, and then as many more as
+        How many completed data sets to average over. By default at least 10, and as many more as
         `precision` needs. `draws` is rounded up to a multiple, and to 4 for each that is added.
     transform : bool, optional
         Transform skewed columns where that fits better, for a score that takes them as they are.

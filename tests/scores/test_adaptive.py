@@ -124,6 +124,17 @@ def test_a_slight_bowl_between_ratings_is_found_in_many_rows():
     assert np.asarray(adjacency(pd.DataFrame({"x": x, "y": y})))[0, 1] > 0.9
 
 
+def test_parents_that_act_through_a_table_are_found_in_few_rows():
+    random, found = rng(3), []
+    for _ in range(20):
+        codes = random.integers(3, size=(300, 4))
+        chances = random.dirichlet([0.8] * 3, 27)[codes[:, :3] @ [1, 3, 9]]
+        codes[:, 3] = (random.random((300, 1)) > chances.cumsum(axis=1)[:, :2]).sum(axis=1)
+        fitted = bn.Adaptive().fit(pd.DataFrame(np.array(list("abc"))[codes], columns=list("xyzw")))
+        found.append(fitted.local("w", ["x", "y", "z"]) > fitted.local("w") + 10)
+    assert sum(found) >= 18
+
+
 def test_wide_noise_has_no_edges():
     assert adjacency(rng(5).normal(size=(10, 16))).values.max() < 0.9
 

@@ -43,7 +43,7 @@ _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
 # Moments stand in for a logit between two ratings, and otherwise up to this gain. They cannot if a
 # column is nearly all one value, or few rows could show the two columns' other values together.
 _MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
-# Nor is a parent fitted that shows no curve, and falls short by this share of its cost.
+# Nor is a parent of one term fitted that shows no curve, and falls short by this share of its cost.
 _SHORTFALL = 0.2
 
 
@@ -101,11 +101,14 @@ def _take_off_weakest(
     parent = member(family, position)
     cost = _cost(packed, node, family, size, parent)
     _copy_without(family, size, position, others)
-    gain = weakest.linear - cost
-    if weakest.promise > 0.0:
+    gain, hopeful = weakest.linear - cost, weakest.promise > 0.0
+    if hopeful:
         gain = linear_gain(packed, node, family, size) - linear_gain(packed, node, others, size - 1)
-        settled = max(gain, weakest.linear - cost) < -_SHORTFALL * cost and weakest.curved < 0.0
-        settled = settled or _is_simply_linear(packed, node, parent, weakest, gain + cost)
+        single = whole(packed, node, f.LEAD) * whole(packed, parent, f.LEAD) == 1
+        short = max(gain, weakest.linear - cost) < -_SHORTFALL * cost
+        hopeful = not (single and short and weakest.curved < 0.0)
+    if hopeful:
+        settled = _is_simply_linear(packed, node, parent, weakest, gain + cost)
     else:
         settled = size == 1 or not helps_jointly(packed, node, family, size, position)
     weight = if_normal = 0.0
