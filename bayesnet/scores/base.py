@@ -124,6 +124,11 @@ class FittedScore:
         """How many times as long as a cheap score's a new family takes; at least 1."""
         return max(self.family_cost / 2000, 1)
 
+    @property
+    def large_fit_microseconds(self) -> float:
+        """What a family of half the variables takes, if that is far more than `costliness` says."""
+        return 0.0
+
     @cached_property
     def idle(self) -> Flags:
         """Which variables are constant or empty, and so have no edges."""

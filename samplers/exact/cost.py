@@ -18,6 +18,8 @@ _PLACE, _SUMS = 150.0, 500.0  # of Python's part in one table of lagged parents,
 def is_affordable(targets: Sequence[Target], order_prior: bool) -> bool:
     """Whether to sum all of `targets`, which are the imputations of one table."""
     size, given = targets[0].children, targets[0].parent_only
+    if sum(family_count(x) * x.fitted.large_fit_microseconds for x in targets) > BUDGET:
+        return False
     if given and size <= ALWAYS:
         # The sums are repeated for each edge from a parent-only node.
         places = _PLACE * size * 2.0**size + size * given * (_SUMS + _DAG_STEP * 3.0**size)

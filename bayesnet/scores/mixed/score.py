@@ -37,6 +37,13 @@ class MixedFit(TableFit):
 
     moments: Moments
 
+    @property
+    def large_fit_microseconds(self) -> float:
+        """A category's logistic regression has a term for each pair of measured parents."""
+        measured = np.count_nonzero(self._levels == 0) / 2
+        coefficients = np.maximum(self._levels - 1, 0) * (measured + measured**2 / 2)
+        return float(0.01 * self.ints[ROWS] * np.mean(coefficients**2))
+
     def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         family, moments = [node, *parents], self.moments
         levels = self._levels[family]

@@ -150,3 +150,10 @@ def test_the_chains_themselves_find_a_parity_of_four(size, gaps):
 def test_what_is_affordable(size, rows, max_parents, copies, affordable):
     target = target_of(parity(size, 2, rows), score="bdeu", max_parents=max_parents)
     assert is_affordable([target] * copies, order_prior=False) == affordable
+
+
+@pytest.mark.parametrize(("size", "affordable"), [(6, True), (12, False)])
+def test_large_logistic_regressions_are_not_summed(size, affordable):
+    table = bn.simulate(size, 300, seed=0)[0]
+    table[["X0", "X1"]] = table[["X0", "X1"]].apply(pd.qcut, q=8, labels=list("abcdefgh"))
+    assert is_affordable([target_of(table, score="mixed-bic")], order_prior=False) == affordable
