@@ -6,7 +6,6 @@ quickly as any other, and one sampler serves every score.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numba
@@ -61,22 +60,24 @@ class Convention:
         infer_global(call, numba.types.Function(_Call))
         lower_builtin(call, numba.types.VarArg(numba.types.Any))(_jump)
         self._result, self._arguments, self.call = result, arguments, call
+        self._addresses: dict[Callable[..., Any], Address] = {}
 
     def address(self, function: Callable[..., Any], holder: tuple[Any, ...] = ()) -> Address:
-        """Compile `function` now. `holder` is the tuple that is to hold the address."""
+        """Compile `function` now. `holder` is to hold the address, and always has one type."""
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return function
-        arguments = self._arguments
-        if holder:
-            arguments = _filled(arguments, Reference(numba.typeof(holder)))
-        return _compiled(function, self._result, arguments).address
+        if function not in self._addresses:
+            arguments = self._arguments
+            if holder:
+                arguments = _filled(arguments, Reference(numba.typeof(holder)))
+            self._addresses[function] = _compiled(function, self._result, arguments).address
+        return self._addresses[function]
 
 
 def _filled(arguments: tuple[Any, ...], holder: Any) -> tuple[Any, ...]:
     return tuple(holder if kind is HOLDER else kind for kind in arguments)
 
 
-@cache
 def _compiled(function: Callable[..., Any], result: Any, arguments: tuple[Any, ...]) -> Any:
     compiled: Any = CFunc(function, (arguments, result), {}, dict(NO_ALLOCATION))
     compiled._cache = cache_for(function)

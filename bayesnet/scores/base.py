@@ -162,12 +162,20 @@ class FittedScore:
         node, *parents = (self._numbers[member] for member in family)
         if self.idle[node]:
             return 0.0
-        parents = [parent for parent in parents if not self.idle[parent]]
+        return self._locals(node, [[parent for parent in parents if not self.idle[parent]]])[0]
+
+    def gains(self, node: int, parents: Sequence[int]) -> list[float]:
+        """What each parent adds to the score of the others. Variables are given by number."""
+        fewer = [[*parents[:place], *parents[place + 1 :], -1] for place in range(len(parents))]
+        whole, *others = self._locals(node, [list(parents), *fewer])
+        return [whole - other for other in others]
+
+    def _locals(self, node: int, families: list[list[int]]) -> list[float]:
         scorer = self.scorer(self._cache, np.zeros(PARENT_LIMIT + 1), np.empty((0, 0)))
-        value = np.empty(1)
-        weigh_families(scorer, node, np.array([parents], np.int16), value)
+        values = np.empty(len(families))
+        weigh_families(scorer, node, np.array(families, np.int16), values)
         self.raise_pending()
-        return float(value[0])
+        return list(values.tolist())
 
     def posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         """The posterior of a family's parameters. Variables are given by number.

@@ -31,9 +31,10 @@ def likely_relations(fitted: FittedScore, parents: Parents) -> list[list[str | f
     for node in np.unique(targets[wanted]).tolist():
         own = np.arange(starts[node], starts[node + 1])
         families = defaultdict(list)
-        for one in own[wanted[own]]:
-            beside = present[own] @ present[one] > counts[one] / 2
-            families[tuple(sources[own[beside]].tolist())].append(sources[one])
+        asking, members = own[wanted[own]], sources[own]
+        besides = present[asking] @ present[own].T > counts[asking, None] / 2
+        for source, beside in zip(sources[asking].tolist(), besides, strict=True):
+            families[tuple(members[beside].tolist())].append(source)
         for family, asked in families.items():
             found += [
                 [fitted.names[source], fitted.names[node], round(x.strength, 4), x.sign, x.form]

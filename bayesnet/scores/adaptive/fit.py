@@ -78,11 +78,10 @@ class AdaptiveFit(FittedScore):
         form = int(self._weigh_forms(node, parents).argmax())
         packed = self._fitted(node, parents, form)
         mean, spread = (self._terms(packed, parents, x) for x in (False, True))
-        n, name, names = self._real(node, f.N), self.names[node], [self.names[x] for x in parents]
-        whole, correlations = self.local(name, names), self._partial_correlations(node, parents)
+        n, correlations = self._real(node, f.N), self._partial_correlations(node, parents)
         relations = []
-        for position, parent in enumerate(parents):
-            gain = whole - self.local(name, names[:position] + names[position + 1 :])
+        for position, gain in enumerate(self.gains(node, parents)):
+            parent = parents[position]
             size = self.codings[node].lead * self.codings[parent].lead
             strength = strength_of(gain + f.block_cost(n, size), n)
             sign = sign_of(correlations[position], strength) if size == 1 else 0.0

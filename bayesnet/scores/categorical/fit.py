@@ -49,15 +49,17 @@ class TableFit(FittedScore):
     def relations(self, node: int, parents: Sequence[int]) -> list[Relation]:
         if self.dataset is None:
             return []
-        name, names = self.names[node], [self.names[parent] for parent in parents]
-        levels, weights = self._levels[[*parents, node]], self.dataset.row_weights
-        found = partial_correlations(covariance(self.dataset.table.T[[*parents, node]], weights))
-        whole, relations = self._likelihood.local(name, names), []
-        for position, correlation in enumerate(found):
-            gain = whole - self._likelihood.local(name, names[:position] + names[position + 1 :])
-            strength, most = strength_of(gain, self._weights_of(node).sum()), levels[[position, -1]]
-            sign = sign_of(correlation, strength) if most.max() <= 2 else 0.0
-            relations.append(Relation(strength, sign, "table" if most.any() else "linear"))
+        members, n, relations = [*parents, node], self._weights_of(node).sum(), []
+        *theirs, own = self._levels[members].tolist()
+        correlations = np.zeros(len(parents))
+        if max(own, min(theirs, default=0)) <= 2:  # otherwise no relation has a sign
+            columns = self.dataset.table.T[members]
+            correlations = partial_correlations(covariance(columns, self.dataset.row_weights))
+        gains = self._likelihood.gains(node, parents)
+        for levels, gain, correlation in zip(theirs, gains, correlations, strict=True):
+            strength, most = strength_of(gain, n), max(own, levels)
+            sign = sign_of(correlation, strength) if most <= 2 else 0.0
+            relations.append(Relation(strength, sign, "table" if most else "linear"))
         return relations
 
     @cached_property
