@@ -25,6 +25,8 @@ def blanket_evidence(target: Target) -> Floats:
         return np.empty((0, 0))
     if dataset.covariance is not None:
         correlation, rows = dataset.covariance.correlation(), dataset.n
+    elif dataset.values is None:  # a table of scores
+        return np.empty((0, 0))
     else:
         values = dataset.table[:: -(-len(dataset.table) // _SEARCH.most_inverted_rows)]
         with np.errstate(all="ignore"):  # a constant column has no correlations

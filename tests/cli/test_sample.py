@@ -35,8 +35,11 @@ def test_the_table_has_the_numbers_of_the_saved_run_and_the_verdict(command):
     out, err = command("sample data.csv --seed 1 -o run.nc")
     edges = bn.edge_table(bn.load("run.nc"), 0.1)
     rows = out.split("\n\n")[1].splitlines()[1:]
-    layout = "{} {}" + " {:.3f} ({:.3f})" * 3 + " {}"
-    expected = [layout.format(*x[:8], x.directed_by) for x in edges.itertuples(index=False)]
+    layout = "{} {}" + " {:.3f} ({:.3f})" * 3 + " {} {:+.2f}"
+    expected = [
+        layout.format(*x[:8], x.directed_by, x.sign * x.strength)
+        for x in edges.itertuples(index=False)
+    ]
     assert [" ".join(row.split()) for row in rows] == expected
     assert "seed 1.\nConverged" in out
     assert "80 rows" in err
