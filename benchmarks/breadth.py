@@ -15,6 +15,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 import matplotlib
@@ -58,12 +59,14 @@ def run_command(line: str) -> tuple[float, float]:
     return seconds, float(Path("peak").read_text())
 
 
-def run_topic(topic: str, given: jobs.Inputs, measure: Callable = measured) -> Figures:
-    """Run each job of a topic once."""
+def run_topic(
+    topic: str, given: jobs.Inputs, measure: Callable = measured, most: int | None = None
+) -> Figures:
+    """Run each job of a topic once, or only the first `most`."""
     if topic == "commands":
         return {name: run_command(line) for name, line in jobs.commands(given).items()}
     with contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
-        return {name: measure(job) for name, job in getattr(jobs, topic)(given)}
+        return {name: measure(job) for name, job in islice(getattr(jobs, topic)(given), most)}
 
 
 def print_table(title: str, columns: list[Figures], limits: list[float]) -> None:
@@ -91,9 +94,10 @@ def main() -> None:
     sampling = unlimited = [float("inf")] * len(sizes)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for topic in topics:
-            run_topic(topic, small, lambda job: job())  # imports and compiles
+            most = None if topic in args.only else 1  # the run that other topics work on
+            run_topic(topic, small, lambda job: job(), most)  # imports and compiles
             gc.freeze()  # so that collecting between jobs is quick
-            columns = [run_topic(topic, given) for given in sizes]
+            columns = [run_topic(topic, given, most=most) for given in sizes]
             if topic == "methods":
                 sampling = [next(iter(figures.values()))[0] for figures in columns]
             title = "Commands" if topic == "commands" else getattr(jobs, topic).__doc__

@@ -156,8 +156,8 @@ def answers(given: Inputs) -> Jobs:
     yield from _calls("predictive_log_likelihood", result, data, given.held_out)
     yield from _calls("check_model", result, data)
     model_check: bn.ModelCheck = bn.check_model(result, data)
-    varied = cache(partial(bn.sensitivity, result, data, cores=1, progress=False))
-    yield "`sensitivity`", varied.__wrapped__
+    varied = cache(partial(bn.sensitivity, result, data, time_limit=10, cores=1, progress=False))
+    yield "`sensitivity`, at most 10 s a run", varied
     for name, plot in (
         ("a model check's `plot_residuals`", model_check.plot_residuals),
         ("`plot_sensitivity`", lambda: bn.plot_sensitivity(varied())),
@@ -225,7 +225,7 @@ def commands(given: Inputs) -> dict[str, str]:
         "`adjust`": f"adjust command.nc {pair}",
         "`predict`": f"predict command.nc data.csv --target {given.names[0]} --rows data.csv",
         "`generate`": "generate command.nc data.csv",
-        "`sensitivity`": "sensitivity command.nc data.csv --cores 1",
+        "`sensitivity --time-limit 10`": "sensitivity command.nc data.csv --cores 1 --time-limit 10",
         "`sample --confounders`": "sample data.csv --confounders --sweeps 1000 --seed 1 --cores 1",
         "`report`": "report command.nc -o command.html",
         "`scores --max-parents 1`": "scores data.csv --max-parents 1 -o command.jkl",
