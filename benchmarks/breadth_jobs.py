@@ -225,7 +225,7 @@ def commands(given: Inputs) -> dict[str, str]:
         "`adjust`": f"adjust command.nc {pair}",
         "`predict`": f"predict command.nc data.csv --target {given.names[0]} --rows data.csv",
         "`generate`": "generate command.nc data.csv",
-        "`sensitivity --time-limit 10`": "sensitivity command.nc data.csv --cores 1 --time-limit 10",
+        "`sensitivity`, 10 s a run": "sensitivity command.nc data.csv --cores 1 --time-limit 10",
         "`sample --confounders`": "sample data.csv --confounders --sweeps 1000 --seed 1 --cores 1",
         "`report`": "report command.nc -o command.html",
         "`scores --max-parents 1`": "scores data.csv --max-parents 1 -o command.jkl",
