@@ -128,9 +128,11 @@ def test_the_subsets_name_tests_that_exist():
 def test_every_source_file_is_packaged():
     setup = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
     patterns = ["*.py", *setup["package-data"]["*"]]
+    # Where Git makes no symbolic links, plain files stand in these places.
+    links = [ROOT.joinpath(*package.split(".")) for package in setup["package-dir"]]
     for package, folder in setup["package-dir"].items():
         for file in (ROOT / folder).rglob("[!.]*"):
-            if file.is_file() and "__pycache__" not in file.parts:
+            if file.is_file() and "__pycache__" not in file.parts and file not in links:
                 inner = file.parent.relative_to(ROOT / folder).parts
                 assert ".".join([package, *inner]) in setup["packages"], file
                 assert any(map(file.match, patterns)), file
