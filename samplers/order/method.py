@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +77,7 @@ class Order(Method):
         self._builder = TableBuilder(target)
         self._built: _Built | None = None
         self._pair_gains: Matrix | None = None
+        self._blanket_evidence: Floats | None = None
         self._products = ProductSearch(target)
 
     @classmethod
@@ -95,10 +95,10 @@ class Order(Method):
         return cls(target, *own, copies, options.sweeps)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: x for name, x in vars(self).items() if name != "_blanket_evidence"}
-        return state | {
+        return self.__dict__ | {
             "_built": None,
             "_pair_gains": None,
+            "_blanket_evidence": None,
             "_builder": TableBuilder(self.target),
         }
 
@@ -163,6 +163,8 @@ class Order(Method):
             self._pair_gains = pair_gains(target, mapper)
         joint = self._products.families(3 if with_pairs else 2, evidence.product_budget(), mapper)
         if evidence.thorough:
+            if self._blanket_evidence is None:
+                self._blanket_evidence = blanket_evidence(target)
             joint += unexplained_blankets(target, self._blanket_evidence, evidence.held)
         cold = evidence.cold(self._pair_gains if with_pairs else None, joint)
         ranking = rank(target, cold, evidence.hot(), slowness, old.ranking)
@@ -182,10 +184,6 @@ class Order(Method):
             largest_block=largest_block(target.children, evidence.sweeps),
         )
 
-    @cached_property
-    def _blanket_evidence(self) -> Floats:
-        return blanket_evidence(self.target)
-
     def _first_tuning(self) -> Tuning:
         nodes, children = self.target.size, self.target.children
         no_parents, no_values = np.empty((nodes, 0), np.int16), np.empty((nodes, 0), np.float32)
@@ -203,8 +201,9 @@ class Order(Method):
 
     def _begin_round(self, chains: list[Chain], graphs: Parents, mapper: Mapper) -> _Built:
         built = self._build(mapper)
+        lookups = self._lookups(built)
         for chain, parents in zip(chains, graphs, strict=True):
-            self._refit(self._lookups(built), chain, parents)
+            self._refit(lookups, chain, parents)
         return built
 
     def _refit(self, lookups: Lookups, chain: Chain, parents: Parents) -> None:

@@ -66,9 +66,9 @@ class Evidence:
 
     def hot(self) -> Findings | None:
         """The findings in the heated replicas, once they have run."""
-        if not self._watched or len(self._tuning.heat.betas) == 1:
-            return None
         heated = len(self._tuning.heat.betas) - 1
+        if not (self._watched and heated):
+            return None
         found = self._survey(*self._replicas(slice(1, 1 + heated)))
         candidates, reserves = self._tally[[HOT, HOT_RESERVES]] / self._watched
         _raise_to(found.chance, self._tuning.candidates, candidates / heated)
