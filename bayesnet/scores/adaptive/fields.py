@@ -23,7 +23,9 @@ from bayesnet.scores.engine.packing import MULTINOMIAL_FIELDS, PackedScore
     WHOLES,  # [node, column of the first list below]
     REALS,  # [node, column of the second]
     LISTS,  # for each child with classes: where each class ends, then the rows class by class
-) = range(MULTINOMIAL_FIELDS, MULTINOMIAL_FIELDS + 12)
+    SOLUTIONS,  # of the formulas among the columns
+    SOLUTION_COUNT,
+) = range(MULTINOMIAL_FIELDS, MULTINOMIAL_FIELDS + 14)
 (
     GROUP,
     FIRST,  # its first feature
@@ -67,8 +69,8 @@ FITTED, FITTED_RANGE = -1, 3.0
 # The end of `tally`. A term is the product of two features.
 FORM, ADDRESS, TERM_COUNT, SPREAD_COUNT, NOISE_BINS, TERMS = range(6)
 SPREAD_TERMS = TERMS + 2 * MOST_TERMS
-FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for two lists of parents
-ENDS = FAMILIES + 2 * 32  # of the classes in a part of a hurdle
+FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for three lists of parents
+ENDS = FAMILIES + 3 * 32  # of the classes in a part of a hurdle
 OWN_TALLY = ENDS + 32
 
 # `work`: single numbers, short vectors, two square matrices, and then lines of one number a row.

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from bayesnet._utils.arrays import Floats, Ints
+from bayesnet.data.formulas import Formula
 from bayesnet.data.variables import Variable
 from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.choosing import memo_keys
@@ -29,6 +30,7 @@ from bayesnet.scores.adaptive.posterior import (
     fit_coefficients,
     standard_fit,
 )
+from bayesnet.scores.adaptive.solving import solutions
 from bayesnet.scores.base import FittedScore
 from bayesnet.scores.categorical import counting
 from bayesnet.scores.categorical.posterior import DirichletTable
@@ -115,6 +117,17 @@ class AdaptiveFit(FittedScore):
         # Moments cannot stand in for a hurdle.
         places = self.ints[f.REALS] + np.flatnonzero(floors == f.COUNTED) * f.REAL_COLUMNS
         self.reals[places + f.SPREAD] = 0.0
+
+    def solve_formulas(self, formulas: list[Formula]) -> None:
+        """Fix the scores of the families that hold a formula. Call it last: it scores others."""
+        if not formulas:
+            return
+        counts = np.array([self._real(node, f.N) for node in range(len(self.names))])
+        leads = self._features[self._wholes[:, f.FIRST]]
+        table = solutions(formulas, lambda x, y: self._locals(x, [sorted(y)])[0], counts, leads)
+        self.reals[self.ints[f.SOLUTIONS] :][: table.size] = table.ravel()
+        self.ints[f.SOLUTION_COUNT] = len(table)
+        del self._cache  # it holds those families as they were
 
     def _new_memo(self) -> Ints:
         size = len(self.names)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.dataset import Dataset
+from bayesnet.data.formulas import Formula, find_formulas
 from bayesnet.data.variables import Variable
 from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.coding import (
@@ -17,6 +18,7 @@ from bayesnet.scores.adaptive.coding import (
     code_names,
     code_numbers,
 )
+from bayesnet.scores.adaptive.formulas import blank_solutions
 from bayesnet.scores.adaptive.gate import FEW_CLASSES
 from bayesnet.scores.adaptive.scales import Tally
 from bayesnet.scores.adaptive.screening import unbent
@@ -41,6 +43,7 @@ class CodedTable:
     gaussian: bool  # whether the columns are jointly Gaussian as they are
     groups: Ints
     weights: Floats
+    formulas: list[Formula]
 
 
 def code_table(dataset: Dataset, groups: Ints, weights: Floats, linear: bool) -> CodedTable:
@@ -69,7 +72,10 @@ def code_table(dataset: Dataset, groups: Ints, weights: Floats, linear: bool) ->
     if linear:
         plain[:] = True
         features = [own[: coding.lead] for own, coding in zip(features, codings, strict=True)]
-    return CodedTable(codings, features, plain, gaussian, groups, weights)
+    # Linear relations are alike in all directions already.
+    numbers = np.flatnonzero(dataset.continuous & ~dataset.idle)
+    formulas = [] if linear or gaussian else find_formulas(dataset.table, numbers)
+    return CodedTable(codings, features, plain, gaussian, groups, weights, formulas)
 
 
 def _is_gaussian(coding: Coding) -> bool:
@@ -133,6 +139,8 @@ def table_fields(dataset: Dataset, table: CodedTable) -> Fields:
             f.WHOLES: wholes,
             f.REALS: reals,
             f.LISTS: np.concatenate(lists),
+            f.SOLUTIONS: blank_solutions(table.formulas),
+            f.SOLUTION_COUNT: 0,
         }
     )
 

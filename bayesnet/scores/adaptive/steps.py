@@ -17,6 +17,7 @@ from bayesnet.scores.adaptive import fields as f
 from bayesnet.scores.adaptive.choosing import SCORE, best_form, look_up, store
 from bayesnet.scores.adaptive.coarseness import leaked_gain
 from bayesnet.scores.adaptive.fields import crowding, edge_cost, member, real, whole
+from bayesnet.scores.adaptive.formulas import as_ingredients, formula_score
 from bayesnet.scores.adaptive.gate import (
     FEW_CLASSES,
     Weakest,
@@ -45,6 +46,9 @@ _LIFT_NATS, _LIFT_SHARE, _LIFT_A_ROW = 3.0, 0.25, 0.03
 _MODERATE_NATS, _LEAST_SPREAD, _LEAST_JOINT_ROWS = 60.0, 0.1, 10.0
 # Nor is a parent of one term fitted that shows no curve, and falls short by this share of its cost.
 _SHORTFALL = 0.2
+# BMI and weight say what height and weight say. Up to this share of the gain, a better fit on the
+# first pair is put down to approximation.
+_RESTATED_SHARE = 0.05
 
 
 def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int) -> float:
@@ -52,6 +56,23 @@ def adaptive_score(arrays: PackedScore, node: int, parents: Parents, count: int)
     packed = reference(arrays)
     if real(packed, node, f.N) == 0.0:
         return 0.0
+    if not packed.ints[f.SOLUTION_COUNT]:
+        return _chained(packed, node, parents, count)
+    score = formula_score(packed, node, parents, count)
+    if score > -math.inf:
+        return score
+    score, others = _chained(packed, node, parents, count), _list(packed, 2)
+    size = as_ingredients(packed, node, parents, count, others)
+    if not size:
+        return score
+    plain = _chained(packed, node, others, size)
+    plain -= (count - size) * edge_cost(real(packed, node, f.N), 1)
+    slight = 0.0 < score - plain < _RESTATED_SHARE * (score - real(packed, node, f.EMPTY))
+    return plain if slight else score
+
+
+@routine
+def _chained(packed: PackedScore, node: int, parents: Parents, count: int) -> float:
     family, steps = _list(packed, 0), packed.work[f.STEPS :]
     for position in range(count):
         family[position] = parents[position]
