@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -21,6 +22,7 @@ from bayesnet.posterior.settings import Settings
 from bayesnet.posterior.storage import check_replaceable
 from bayesnet.queries.kept_data import KEPT, packed_data, with_data
 from bayesnet.queries.run_data import opened
+from bayesnet.samplers.exact.cost import is_quick
 from bayesnet.samplers.options import LEADING_IMPUTATIONS, SamplerOptions
 from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.registry import method_class
@@ -46,7 +48,7 @@ def sample(
     prior: Any = None,
     max_parents: int | None = None,
     confounders: bool | float = False,
-    method: str = "order",
+    method: str | None = None,
     order_prior: bool = False,
     chains: int = 4,
     draws: int = 1000,
@@ -80,8 +82,8 @@ def sample(
 ) -> Result:
     """Sample the posterior over DAGs until the chains converge or time runs out.
 
-    On few variables the answer is checked against exact sums, and exact draws replace it if it
-    is off. Ctrl-C returns the draws so far. Notes on how the data were read go to standard error.
+    On few variables the draws are exact, or are checked against exact sums. Ctrl-C returns the
+    draws so far. Notes on how the data were read go to standard error.
 
     Parameters
     ----------
@@ -95,7 +97,8 @@ def sample(
     confounders : bool or float
         Allow for hidden common causes: the draws are then MAGs. A number is the prior's rho, for
         which True means 0.5. Each bidirected edge multiplies the prior by rho / (p - 1).
-    method : "order", "structure" or "exact"
+    method : "order", "structure" or "exact", optional
+        By default "exact" where that is quick and no option asks for chains, and else "order".
     order_prior : bool
         Use Friedman and Koller's prior, which weighs a DAG by its number of orders.
     chains, draws : int
@@ -154,7 +157,7 @@ def sample(
         run that was cut short is replaced only by its continuation.
     resume : result or path, optional
         Continue this run. Data and options must be the same, except those that say when to stop.
-        The score, the prior, the parent limit and the columns' types and transforms are the run's.
+        The method, score, prior, parent limit and the columns' types and transforms are the run's.
     keep_data : bool
         Store every column of the table in the result, so that queries need not be given it again.
 
@@ -173,8 +176,10 @@ def sample(
     >>> idata = bn.sample(bn.example_data(), seed=1)
     >>> bn.edge_table(idata)
     """
+    earlier, seed = open_earlier(resume, seed)
+    usual = "order" if earlier is None else settings_of(earlier)["method"]
     options = SamplerOptions(
-        method=method,
+        method=usual if method is None else method,
         confounders=confounders,
         order_prior=order_prior,
         chains=chains,
@@ -211,15 +216,13 @@ def sample(
         "transform": transform,
     }
     model = {"score": score, "prior": prior, "max_parents": max_parents}
-    earlier, seed = open_earlier(resume, seed)
     if checkpoint is not None:
         check_replaceable(checkpoint, earlier)
     _, chain_seed, witness_seed = np.random.SeedSequence(seed).spawn(3)  # the first imputes
-    kind = method_class(options.graph, method)
     with (
         threads(cores) as mapper,
         announce_compilation(say) as compilation,
-        nullcontext() if mapper is map else kind.compiling(),
+        nullcontext() if mapper is map else method_class(options.graph, options.method).compiling(),
     ):
         clock = Supervisor(time_limit, compilation)
         keeping = keep_data or (earlier is not None and KEPT in earlier)
@@ -239,7 +242,9 @@ def sample(
             leading=_leading(options, earlier),
         )
         options.check_size(problem.targets[0].size)
-        copies = len(problem.targets)
+        if method is None and earlier is None and _suits_exact_draws(problem, options):
+            options = replace(options, method="exact")
+        kind, copies = method_class(options.graph, options.method), len(problem.targets)
         run = Run(
             [kind.build(x, options, copies) for x in problem.targets], options, mapper, executor
         )
@@ -269,6 +274,14 @@ def sample(
                     save_run(result, checkpoint, last=True)
     Sample.of(result, mags=True, lags=True)  # warns if it has not converged or a limit binds
     return result
+
+
+def _suits_exact_draws(problem: Problem, options: SamplerOptions) -> bool:
+    """Chains would be checked against the sums anyway. Each imputation would need its own."""
+    for_chains = options.sweeps or options.replicas or options.candidates or options.confounders
+    if for_chains or problem.dataset.incomplete:
+        return False
+    return is_quick(problem.targets[0], options.order_prior, options.time_limit)
 
 
 def _leading(options: SamplerOptions, earlier: Result | None) -> bool | None:

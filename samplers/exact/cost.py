@@ -1,4 +1,4 @@
-"""Whether exact sums are cheap enough to check a run. The clock has no part in the answer."""
+"""Whether exact sums are cheap enough to make or check a run. No answer depends on the clock."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ BUDGET = 4e6  # microseconds, as are the costs below
 _FAMILY = 2.0  # under a score of costliness 1
 _ORDER_STEP = 0.1  # of the p 2^p in the sums over subsets and over orders
 _DAG_STEP = 0.0045  # of the 3^p in the sum over DAGs
+_MARGIN = 5  # by which a time limit must exceed the sums' cost, as they give nothing until done
 _PLACE, _SUMS = 150.0, 500.0  # of Python's part in one table of lagged parents, and in one sum
 
 
@@ -27,9 +28,21 @@ def is_affordable(targets: Sequence[Target], order_prior: bool) -> bool:
         return given <= MOST_GIVEN and sum(places + 2 * cost for cost in costs) <= BUDGET / 4
     if given or not ALWAYS < size <= MOST_VARIABLES:
         return size <= ALWAYS
+    return sum(_microseconds(target, order_prior) for target in targets) <= BUDGET
+
+
+def is_quick(target: Target, order_prior: bool, time_limit: float | None) -> bool:
+    """Whether to sum at once, and not only to check chains that have draws to show meanwhile."""
+    allowed = min(BUDGET, 1e6 * (time_limit or math.inf) / _MARGIN)
+    affordable = not target.parent_only and is_affordable([target], order_prior)
+    return affordable and _microseconds(target, order_prior) <= allowed
+
+
+def _microseconds(target: Target, order_prior: bool) -> float:
+    size, fitted = target.size, target.fitted
+    family = max(_FAMILY * fitted.costliness, fitted.large_fit_microseconds)
     sums = _ORDER_STEP * size * 2**size + (0 if order_prior else _DAG_STEP * 3**size)
-    families = _FAMILY * family_count(targets[0])
-    return sum(sums + families * target.fitted.costliness for target in targets) <= BUDGET
+    return float(sums + family * family_count(target))
 
 
 def family_count(target: Target, limit: int | None = None) -> int:

@@ -167,17 +167,31 @@ def draw_by_layers(
     stream: Stream,
     subsets: Ints,
     scratch: SourceScratch,
-) -> bool:
-    """Draw a DAG layer by layer, roots first (Talvitie, Vuoksenmaa and Koivisto 2019).
+) -> None:
+    """Draw a DAG for each row, roots first (Talvitie, Vuoksenmaa and Koivisto 2019)."""
+    drawn = 0
+    while drawn < len(subsets):
+        first, last, point = 0, len(cumulative) - 1, uniform(stream)
+        while first < last:
+            middle = (first + last) >> 1
+            first, last = (middle + 1, last) if cumulative[middle] < point else (first, middle)
+        drawn += _draw_below(tables, rest, root_sets[first], stream, subsets[drawn], scratch)
 
-    Each node has a parent in the layer before its own. Returns False if rounding led to a dead
-    end, which is about as likely as the rounding error is large.
+
+@inline
+def _draw_below(
+    tables: SubsetTables,
+    rest: Floats,
+    roots: int,
+    stream: Stream,
+    subsets: Ints,
+    scratch: SourceScratch,
+) -> bool:
+    """Draw layer by layer. Each node has a parent in the layer before its own.
+
+    Returns False if rounding led to a dead end, which is about as likely as its error is large.
     """
-    first, last, point = 0, len(cumulative) - 1, uniform(stream)
-    while first < last:
-        middle = (first + last) >> 1
-        first, last = (middle + 1, last) if cumulative[middle] < point else (first, middle)
-    placed, previous, layer = 0, 0, root_sets[first]
+    placed, previous, layer = 0, 0, roots
     while layer:
         for node in range(len(subsets)):
             if layer >> node & 1:

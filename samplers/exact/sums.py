@@ -41,7 +41,7 @@ def check_size(size: int, order_prior: bool) -> None:
         raise ValueError(
             f"Exact posteriors are limited to {MOST_VARIABLES} variables "
             f"({MOST_VARIABLES_BY_ORDER} with order_prior=True), and the data have {size}. "
-            f"Sample instead with {option('method', 'order')}, the default, or keep fewer columns."
+            f"Sample instead with {option('method', 'order')}, or keep fewer columns."
         )
 
 
@@ -125,9 +125,7 @@ class DagSums:
     def draw(self, tables: SubsetTables, stream: Stream, subsets: Ints) -> None:
         """Fill each row of `subsets` with the parent sets of an independent draw."""
         scratch = new_scratch(len(self.sums))
-        for row in subsets:
-            while not draw_by_layers(tables, self.rest, *self._roots, stream, row, scratch):
-                pass
+        draw_by_layers(tables, self.rest, *self._roots, stream, subsets, scratch)
 
     @cached_property
     def _roots(self) -> tuple[Ints, Floats]:

@@ -120,7 +120,7 @@ def continue_from(
         if sweeps != before["sweeps"] or (before["stop_reason"] in FINISHED and sweeps is not None):
             run.append_last_round()
         return True
-    ended = same_data and before["converged"] and sweeps is None
+    ended = same_data and before["converged"] and (sweeps is None or run.independent)
     if ended and assess_result(earlier, settings["precision"]).converged:
         return False
     say(
@@ -218,8 +218,8 @@ def _whole_draws(earlier: Result, run: Run, shape: Any) -> AnyDraws:
         and np.array_equal(labels["draw"], np.arange(draws))
         and draws % len(run.methods) == 0 < draws
     )
-    if (run.independent and settings_of(earlier)["stop_reason"] == "exact") or not whole:
-        raise ValueError("Cannot resume: the result is exact, or only a part of a run.")
+    if not whole:
+        raise ValueError("Cannot resume: the result is only a part of a run.")
     acceptance = stat_of(earlier, "acceptance_rate")
     blank = run.methods[0].new_draws(0)
     return cast(AnyDraws, blank._replace(**lists, log_score=log_score, acceptance=acceptance))

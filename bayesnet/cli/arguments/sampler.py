@@ -15,7 +15,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "RHO",
         "help": "allow for hidden common causes, with this prior weight (default: 0.5)",
     },
-    "method": {"choices": method_names(), "help": "default: order"},
+    "method": {"choices": method_names(), "help": "default: exact where quick, else order"},
     "order_prior": {"action": "store_true", "help": "Friedman and Koller's prior over orders"},
     "chains": {"type": int, "help": "default: 4"},
     "draws": {"type": int, "help": "kept from each chain (default: 1000)"},
