@@ -147,7 +147,8 @@ def trial(seed: int, sizes: list[int], time_limit: float) -> dict[str, Any]:
         exact = bn.exact_edge_probabilities(data, seed=seed, cores=1, **options)
     except ValueError as error:
         return row | {"refusal": str(error)}
-    result = bn.sample(data, seed=seed, cores=1, time_limit=time_limit, progress=False, **options)
+    run = {"seed": seed, "cores": 1, "time_limit": time_limit, "progress": False}
+    result = bn.sample(data, method="order", **run, **options)
     order_prior = options.pop("order_prior", False)
     settings, problem = bn.settings_of(result), build_problem(data, seed=seed, **options)
     return row | {

@@ -279,7 +279,8 @@ def sample(
 def _suits_exact_draws(problem: Problem, options: SamplerOptions) -> bool:
     """Chains would be checked against the sums anyway. Each imputation would need its own."""
     for_chains = options.sweeps or options.replicas or options.candidates or options.confounders
-    if for_chains or problem.dataset.incomplete:
+    unknown_cost = problem.score.name == "custom"
+    if for_chains or unknown_cost or problem.dataset.incomplete:
         return False
     return is_quick(problem.targets[0], options.order_prior, options.time_limit)
 

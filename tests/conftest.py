@@ -59,8 +59,9 @@ def shared():
 
 @pytest.fixture
 def chains_alone(monkeypatch):
-    """Switch off the second opinion, so that exact draws cannot hide a sampler's fault."""
+    """Switch off exact draws and the second opinion, so that neither can hide a sampler's fault."""
     from bayesnet.samplers.run.confirmation import Confirmation
 
+    monkeypatch.setattr("bayesnet.samplers.api.is_quick", lambda *_: False)
     monkeypatch.setattr(Confirmation, "settle", lambda self, reason: (self._run, reason))
     monkeypatch.setattr(Confirmation, "doubts", lambda *_: [])

@@ -1,1 +1,1 @@
-"""The default sampler: tempered order MCMC with birth times, as in docs/internals/sampler.md."""
+"""Tempered order MCMC with birth times, as in docs/internals/sampler.md."""

@@ -15,7 +15,7 @@ import bayesnet as bn
 from bayesnet._utils.parallel import available_cores
 from bayesnet.posterior.schema import parents_of
 from bayesnet.samplers.run import driver, progress
-from tests.support.runs import UNCONVERGED, assert_same_draws, quick, table
+from tests.support.runs import UNCONVERGED, assert_same_draws, own_score, quick, table
 
 pytestmark = pytest.mark.filterwarnings(UNCONVERGED)
 METHODS = ["order", "structure", "exact"]
@@ -25,10 +25,29 @@ METHODS = ["order", "structure", "exact"]
 def converged():
     with warnings.catch_warnings():
         warnings.simplefilter("error", bn.ConvergenceWarning)
-        return bn.sample(table(), seed=1, progress=False)
+        return bn.sample(table(), method="order", seed=1, progress=False)
 
 
-def test_a_default_run_converges_to_the_exact_posterior(converged):
+@pytest.mark.parametrize(
+    ("data", "options", "method"),
+    [
+        (table(), {}, "exact"),
+        (table(), {"order_prior": True}, "exact"),
+        (bn.simulate(14, 200, seed=0)[0], {"score": "bge"}, "exact"),
+        (bn.simulate(14, 200, seed=0)[0], {"score": "bge", "time_limit": 1}, "order"),
+        (bn.simulate(22, 200, seed=0)[0], {"score": "bge", "precision": 0.2}, "order"),
+        (table(), {"sweeps": 100}, "order"),
+        (table(), {"replicas": 2}, "order"),
+        (table(), {"score": own_score}, "order"),
+        (table(), {"lags": 1, "score": "bge", "precision": 0.2}, "order"),
+        (table(gaps=True), {"score": "bge", "precision": 0.2}, "order"),
+    ],
+)
+def test_the_default_method_is_exact_where_that_is_quick(data, options, method):
+    assert bn.settings_of(bn.sample(data, seed=1, progress=False, **options))["method"] == method
+
+
+def test_a_run_converges_to_the_exact_posterior(converged):
     assert bn.settings_of(converged)["stop_reason"] == "converged"
     assert bn.check(converged).converged
     found = bn.edge_probabilities(converged)
@@ -132,7 +151,7 @@ def test_two_variables_leave_the_direction_open(method):
 
 
 def test_one_chain_stops_but_is_not_called_converged():
-    result = bn.sample(table(), chains=1, draws=2000, seed=1, progress=False, time_limit=60)
+    result = bn.sample(table(), method="order", chains=1, draws=2000, seed=1, time_limit=60)
     assert bn.settings_of(result)["stop_reason"] != "time_limit"
     assert "only one chain" in str(bn.check(result))
 
@@ -154,7 +173,7 @@ WRONG = {
     "score": ["bayes", 3],
     "prior": ["flat", 3],
     "max_parents": [0, 1.5],
-    "method": ["partition", None, ["order"]],
+    "method": ["partition", "", ["order"]],
     "order_prior": ["yes"],
     "chains": [0, 2.0, True, 10**6],
     "draws": [0, "many", 10**12],

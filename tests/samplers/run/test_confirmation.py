@@ -113,7 +113,7 @@ def test_a_run_that_the_time_limit_leaves_unchecked_has_not_converged(monkeypatc
 
 def test_exact_draws_cut_short_a_run_that_does_not_converge(monkeypatch):
     monkeypatch.setattr("bayesnet.posterior.mixing.stopping_rule.MIN_ROUND_TRIPS", 10**9)
-    result = bn.sample(DATA, "bge", seed=1, progress=False)
+    result = bn.sample(DATA, "bge", method="order", seed=1, progress=False)
     assert bn.settings_of(result)["stop_reason"] == "exact"
     gap = abs(bn.edge_probabilities(result) - bn.exact_edge_probabilities(DATA, "bge"))
     assert gap.max() < 4.5 * 0.5 / 4000**0.5
@@ -125,7 +125,7 @@ def test_the_chains_themselves_find_a_parity_of_four(size, gaps):
     data = parity(size, 4, noise=0)
     data = data.mask(np.random.default_rng(0).random(data.shape) < gaps)
     options = {"score": "bdeu", "seed": 1} | ({"imputations": 2} if gaps else {})
-    result = bn.sample(data, progress=False, **options)
+    result = bn.sample(data, method="order", progress=False, **options)
     # The chains mix, but two imputations are too few for the precision.
     assert bn.settings_of(result)["stop_reason"] == ("unverifiable" if gaps else "converged")
     assert result["sample_stats"]["round_trips"].min() > 0
@@ -157,3 +157,12 @@ def test_large_logistic_regressions_are_not_summed(size, affordable):
     table = bn.simulate(size, 300, seed=0)[0]
     table[["X0", "X1"]] = table[["X0", "X1"]].apply(pd.qcut, q=8, labels=list("abcdefgh"))
     assert is_affordable([target_of(table, score="mixed-bic")], order_prior=False) == affordable
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "affordable"),
+    [("mixed", 1000, True), ("mixed", 8000, False), ("discrete", 8000, True)],
+)
+def test_the_default_score_is_not_summed_on_many_rows_of_measurements(kind, rows, affordable):
+    table = bn.simulate(12, rows, kind=kind, seed=0)[0]
+    assert is_affordable([target_of(table)], order_prior=False) == affordable

@@ -174,10 +174,21 @@ def test_resuming_with_another_function_of_the_same_name_is_refused():
 def test_resuming_needs_a_whole_run_of_a_chain(saved):
     with pytest.raises(ValueError, match="part of a run"):
         quick(resume=bn.load(saved).isel(draw=slice(10)))
-    with pytest.raises(ValueError, match="exact"):
-        quick(method="exact", resume=quick(method="exact"))
     with pytest.raises(ValueError, match="no such file"):
         quick(resume=saved.with_name("other.nc"))
+
+
+@pytest.mark.parametrize("options", [{}, {"precision": 0.01}, {"sweeps": 50}], ids=str)
+def test_exact_draws_are_resumed_as_they_are(tmp_path, options):
+    first = bn.sample(table(), checkpoint=tmp_path / "run.nc")
+    assert bn.settings_of(first)["method"] == "exact"
+    assert_same_draws(first, bn.sample(table(), resume=tmp_path / "run.nc", **options))
+
+
+def test_a_resumed_run_keeps_its_method():
+    first = quick(method="structure")
+    assert bn.settings_of(quick(resume=first))["method"] == "structure"
+    assert bn.settings_of(bn.sample(table(), resume=bn.sample(table(), sweeps=30)))["converged"]
 
 
 def test_a_run_that_was_cut_short_is_replaced_only_by_its_continuation(tmp_path):

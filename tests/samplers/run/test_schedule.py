@@ -55,7 +55,7 @@ def test_the_time_left_follows_the_pace_so_far(monkeypatch, capsys):
     monkeypatch.setattr(progress, "_LOG_EVERY", 0)
     monkeypatch.setattr(progress.Progress, "update", tick)
     monkeypatch.setattr(progress.Clock, "seconds", property(lambda _: now[0]))
-    bn.sample(bn.example_data(), "bic", seed=1)
+    bn.sample(bn.example_data(), "bic", method="order", seed=1)
     lines = re.findall(r"(\d+)/(\d+) sweeps.*about (\d+):(\d+) left", capsys.readouterr().err)
     assert len(lines) > 3
     for done, total, minutes, seconds in np.array(lines, int):
