@@ -114,26 +114,31 @@ def gap(first: Any, second: Any) -> float:
 
 
 def convergence(args: argparse.Namespace) -> None:
-    """Default runs under BGe: their CPU time, a second seed, and a run ten times as long."""
+    """Default runs under BGe: their CPU time, their gaps, and a run ten times as long as any."""
     options = QUIET | {"score": "bge", "confounders": True}
     bn.sample(simulated(6, 1, 100, 0)[0], **options)  # loads the kernels
     for size, sets in args.sets:
         found = []
-        for seed in range(sets):
-            data = simulated(size, size // 5, (1000, 5000, 100)[seed % 3], seed)[0]
-            began = time.process_time()
-            first = bn.sample(data, seed=1, **options)
-            seconds, settings = time.process_time() - began, bn.settings_of(first)
-            row = {"seconds": seconds, "sweeps": settings["total_sweeps"]}
-            row |= {"converged": settings["converged"], "limits": bool(settings.get("limits"))}
-            if seed < args.pairs:
-                row["seeds"] = gap(first, bn.sample(data, seed=2, **options))
-            if seed < args.long:
-                sweeps = 10 * settings["total_sweeps"]
-                longer = bn.sample(data, seed=3, sweeps=sweeps, time_limit=None, **options)
-                row["longer"] = gap(first, longer)
-            found.append(row)
+        for number in range(sets):
+            data = simulated(size, size // 5, (1000, 5000, 100)[number % 3], number)[0]
+            found += [{"set": number} | row for row in _seeds(data, args, options)]
         print(f"{size} variables", pd.DataFrame(found).round(3).to_string(), sep="\n", flush=True)
+
+
+def _seeds(data: pd.DataFrame, args: argparse.Namespace, options: Any) -> list[dict[str, Any]]:
+    runs, rows = [], []
+    for seed in range(1, args.seeds + 1):
+        began = time.process_time()
+        runs.append(bn.sample(data, seed=seed, **options))
+        seconds, settings = time.process_time() - began, bn.settings_of(runs[-1])
+        row = {"seconds": seconds, "sweeps": settings["total_sweeps"]}
+        row |= {"converged": settings["converged"], "limits": bool(settings.get("limits"))}
+        rows.append(row | {"to_last_seed": gap(*runs[-2:]) if seed > 1 else np.nan})
+    if not args.long:
+        return rows
+    sweeps = 10 * max(row["sweeps"] for row in rows)
+    longer = bn.sample(data, seed=0, sweeps=sweeps, time_limit=None, **options)
+    return [row | {"to_longer": gap(run, longer)} for row, run in zip(rows, runs, strict=True)]
 
 
 def moves(args: argparse.Namespace) -> None:
@@ -193,8 +198,8 @@ def main() -> None:
     parser.add_argument("--score", help="for accuracy; by default the default")
     parser.add_argument("--sweeps", type=int, default=1000, help="for accuracy")
     parser.add_argument("--resamples", type=int, default=20, help="of each bootstrap")
-    parser.add_argument("--pairs", type=int, default=100, help="data sets that get a second seed")
-    parser.add_argument("--long", type=int, default=100, help="data sets that get a long run")
+    parser.add_argument("--seeds", type=int, default=5, help="for each data set, in convergence")
+    parser.add_argument("--long", action="store_true", help="compare them with a long run")
     parser.add_argument("--graphs", type=int, default=100_000, help="for each test of a move")
     parser.add_argument("--studies", type=Path, help="the folder that holds light_tunnel.csv")
     parser.add_argument("--rows", type=int, default=10_000, help="of the light tunnel")
