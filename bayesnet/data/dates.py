@@ -17,6 +17,31 @@ _SPELLINGS = (
 )
 _DATE = re.compile(rf"(?:[a-z]+, )?(?:{'|'.join(_SPELLINGS)})(?:[T, ]+\d\d?:\d\d.*)?", re.I)
 _ROWS_JUDGED = 100
+# Excel counts days from here. The range is from 1927 to 2064, and a few cells may be codes.
+_EXCEL_ORIGIN, _SERIALS, _MOST_CELLS = "1899-12-30", (10_000, 60_000), 0.9
+_DATE_NAME = re.compile(
+    r"(?<!\bto )\b(?:(?:birth|start|end|visit|due|event|order)?dates?|date(?:time|of\w+))\b"
+    r"|\b(?:dob|birthday|timestamp|fecha|\w*datum)\b|^(?:day|week|month)$"
+)
+
+
+def named_like_a_date(name: str) -> bool:
+    """Whether a word of the name is such as "date" or "DOB"."""
+    # Words end at anything but a letter, and before a capital.
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return _DATE_NAME.search(" ".join(words).lower()) is not None
+
+
+def holds_serial_dates(name: str, column: pd.Series) -> bool:
+    """Whether the column is named like a date, and has the numbers that Excel stores dates as."""
+    if column.dtype.kind not in "iufOU" or not named_like_a_date(name):
+        return False
+    return bool(_serials(column).count() > _MOST_CELLS * column.count())
+
+
+def _serials(column: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(column.astype(str), errors="coerce")
+    return numbers.where(numbers.between(*_SERIALS))
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -37,6 +62,11 @@ def as_dates(name: str, column: pd.Series) -> pd.Series | None:
     ValueError
         If a cell is no date, or nothing says whether the day or the month comes first.
     """
+    if holds_serial_dates(name, column):
+        days = _serials(column)
+        if len(wrong := column[days.isna() & column.notna()]):
+            raise ValueError(f"Column {name!r} holds dates, but also {str(wrong.iloc[0])!r}.")
+        return pd.to_datetime(days, unit="D", origin=_EXCEL_ORIGIN, utc=True).dt.round("ms")
     if not holds_dates(column):
         return None
     if isinstance(column.dtype, pd.PeriodDtype):

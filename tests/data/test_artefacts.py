@@ -11,6 +11,7 @@ import pytest
 import bayesnet as bn
 from bayesnet.data.dates import as_dates
 from bayesnet.data.preparing import prepare
+from bayesnet.scores.registry import load_data
 
 ROWS = 120
 DAYS = pd.Series(pd.date_range("2024-01-10", periods=6).repeat(ROWS // 6))
@@ -163,6 +164,35 @@ def test_dates_in_a_workbook_and_as_declared_batches(table, tmp_path):
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     refused("'seen' holds dates", tmp_path / "a.xlsx")
     assert len(prepare(frame, categorical={"seen": True}).levels[-1]) == 6
+
+
+SERIALS = (DAYS - pd.Timestamp("1899-12-30")).dt.days
+
+
+@pytest.mark.parametrize("name", ["date", "Visit Date", "admissionDate", "DOB", "date_2", "day"])
+@pytest.mark.parametrize("days", [SERIALS, SERIALS.astype("Int64"), SERIALS.astype(str)])
+def test_serial_dates_are_dates(table, saved, name, days):
+    frame = table.assign(**{name: days.where(days.index != 3)})
+    refused(f"'{name}' holds dates", frame, saved(frame))
+    parsed = as_dates(name, frame[name]).dt.tz_localize(None)
+    assert parsed.dropna().tolist() == DAYS.drop(3).tolist()
+    assert name in prepare(frame, types={name: "continuous"}).names
+
+
+def test_other_numbers_are_no_serial_dates(table):
+    for name in ("salary", "candidate", "sales_to_date", "age_days", "steps_per_day"):
+        assert name in prepare(table.assign(**{name: SERIALS})).names
+    assert "date" in prepare(table.assign(date=SERIALS - 45_000)).names
+
+
+def test_serial_dates_tell_the_time_as_text_does(table):
+    days = pd.Series(pd.bdate_range("2024-01-01", periods=ROWS))
+    text, serial = (
+        load_data(table.assign(date=x), None, time="date", lags=1)[0].table
+        for x in (days.astype(str), (days - pd.Timestamp("1899-12-30")).dt.days)
+    )
+    assert len(text) == ROWS - 1
+    np.testing.assert_array_equal(serial, text)
 
 
 def test_dates_are_not_guessed():
