@@ -28,7 +28,7 @@ def modelled(dataset: Dataset, layout: Layout, typing: Typing, allow_collinear: 
     Independent rows, of which the options say nothing, come back as they are.
     """
     options, source = layout.options, dataset
-    weighing = weigh_rows(dataset, options)
+    weighing = weigh_rows(dataset, layout)
     dataset = replace(dataset, weights=weighing.weights, notes=())
     trends = trend_terms(dataset, layout)
     lags = chosen_lags(dataset, layout, trends.terms)

@@ -1,6 +1,5 @@
 """How many observations the rows stand for, given their weights and any copies among them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,8 @@ import pandas as pd
 from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet._utils.option_names import option
 from bayesnet.data.dataset import Dataset
-from bayesnet.data.rows.layout import joint_codes
-from bayesnet.data.rows.options import RowOptions
+from bayesnet.data.rows.counts import why_no_table
+from bayesnet.data.rows.layout import Layout, joint_codes
 
 # A row cannot recur if the table is expected to hold fewer others like it by chance than this.
 _CHANCE = 1e-3
@@ -18,9 +17,7 @@ _CHANCE = 1e-3
 _RAREST, _COMMON = 5, 0.1
 # Fewer copies than this share of the rows can be chance, and change nothing.
 _FEW_COPIES = 0.01
-# Counts of many different rows have small ones among them.
-_SOME_ROWS, _SMALL_COUNT, _SMALL_SHARE = 30, 10, 0.05
-_MANY_ROWS = 100
+_SOME_ROWS, _MANY_ROWS = 30, 100
 
 
 class Weighing(NamedTuple):
@@ -32,12 +29,13 @@ class Weighing(NamedTuple):
     notes: list[str]
 
 
-def weigh_rows(dataset: Dataset, options: RowOptions) -> Weighing:
+def weigh_rows(dataset: Dataset, layout: Layout) -> Weighing:
     """Count copies of measurements once, and scale sampling weights to what they are worth."""
+    options = layout.options
     weights, kind, notes = dataset.weights, options.weight_kind, []
     originals = np.ones(len(dataset.table), np.bool_)
     if weights is not None and kind is None:
-        reason = _why_not_counts(dataset, weights, independent=options.lags == 0)
+        reason = _why_not_counts(dataset, weights, layout)
         kind = "counts" if reason is None else "sampling"
         if reason is not None:
             notes.append(
@@ -62,25 +60,21 @@ def weigh_rows(dataset: Dataset, options: RowOptions) -> Weighing:
     return Weighing(weights, kind, originals, notes)
 
 
-def _why_not_counts(dataset: Dataset, weights: Floats, independent: bool) -> str | None:
+def _why_not_counts(dataset: Dataset, weights: Floats, layout: Layout) -> str | None:
     if (np.abs(weights - np.rint(weights)) > 1e-9 * weights).any():
         return "they are not whole numbers"
-    if independent or weights.max() == 1:
+    if layout.options.lags == 0 or weights.max() == 1:
         return None
     labels = joint_codes(dataset.table.T)
     first = np.unique(labels, return_index=True)[1]
     unrepeatable = _cannot_recur(dataset.table[first][:, dataset.continuous])[labels]
     if unrepeatable[weights > 1].mean() > 0.5:
         return "measurements as fine as these do not recur"
-    cells = sum(math.log(len(pd.unique(column))) for column in dataset.table.T)
-    # A table of counts lists each cell once, or equally often if a column was left out.
-    repeats = np.bincount(labels)
-    even = len(first) > len(labels) / 2 or repeats.max() <= 1.25 * np.median(repeats)
-    tabulated = even and cells < math.log(10 * len(labels))
-    large = np.quantile(weights, _SMALL_SHARE) >= _SMALL_COUNT
-    if len(labels) >= _SOME_ROWS and large and not tabulated:
-        return f"nearly all are {_SMALL_COUNT} or more and the rows are no table of counts"
-    return None
+    # A table has a row for a pattern in each experiment, group and time.
+    design = [*layout.groups, *layout.subjects.values()]
+    design += [] if layout.options.time is None else [layout.clock]
+    design += [] if dataset.intervened is None else [joint_codes(dataset.intervened.T * 1)]
+    return why_no_table(np.vstack([dataset.table.T, *design]), weights)
 
 
 def _originals_of(dataset: Dataset) -> Ints:

@@ -127,6 +127,24 @@ def test_whole_survey_weights_on_categories_are_no_counts(rows):
     assert sure_pairs(data, "bdeu", weights=weights) == 0
 
 
+@pytest.mark.parametrize("size", [3, 8, 12])
+@pytest.mark.parametrize("levels", [2, 4])
+def test_small_survey_weights_are_told_from_counts(size, levels):
+    rng = np.random.default_rng(3)
+    data, weights = named(rng.integers(levels, size=(600, size))), rng.integers(1, 6, 600)
+    kish = weights.sum() ** 2 / (weights @ weights)
+    assert load_data(data, None, weights=weights)[0].n == pytest.approx(kish)
+    assert load_data(data.value_counts().reset_index(), None, weights="count")[0].n == 600
+
+
+def test_counts_stay_counts_in_each_group_or_with_empty_cells():
+    rows = bn.simulate(6, 1500, kind="discrete", levels=3, seed=4)[0]
+    counted = rows.value_counts().reset_index()
+    assert load_data(counted.drop(columns="X0"), None, weights="count")[0].n == 1500
+    grouped = load_data(counted, None, weights="count", groups="X0")[0]
+    assert grouped.describe()["design"]["weights"] == "counts"
+
+
 def test_copies_of_a_few_rounded_measurements_count_once():
     data = (50 + 10 * noise(60)).round()
     assert load_data(pd.concat([data] * 10), None)[0].n == pytest.approx(60)
