@@ -111,9 +111,6 @@ class FittedScore:
     work_size: int = 0
     tally_size: int = 0
     family_cost: int = 0  # of scoring a new family, as a number of rows of categories
-    # Chains meet small families, but exact sums take all. This is the time of one with half the
-    # variables, under a score whose fits grow steeply with the parents.
-    large_fit_microseconds: float = 0.0
 
     # Whether a family that scores badly suggests that larger ones do too.
     prunable: ClassVar[bool] = True
@@ -126,6 +123,13 @@ class FittedScore:
     def costliness(self) -> float:
         """How many times as long as a cheap score's a new family takes; at least 1."""
         return max(self.family_cost / 2000, 1)
+
+    def large_fit_microseconds(self, enough: float) -> float:
+        """What a family of half the variables takes, where that can be far more than a small one.
+
+        Exact sums meet such families, and chains do not. An estimate may stop at `enough`.
+        """
+        return 0.0
 
     @cached_property
     def idle(self) -> Flags:

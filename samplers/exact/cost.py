@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from bayesnet.scores.target import Target
 
-ALWAYS = 12  # variables, on which a sampler's own tables hold a good part of all families
+ALWAYS = 12  # variables, on which a sampler's own tables hold a good part of the small families
+_TABULATED = 8  # variables, on which they hold most of the large ones too
 MOST_VARIABLES = 21  # on more, the sums take too long under any score
 MOST_GIVEN = 62  # parent-only nodes, whose sets are bit masks
 BUDGET = 4e6  # microseconds, as are the costs below
@@ -18,31 +19,41 @@ _PLACE, _SUMS = 150.0, 500.0  # of Python's part in one table of lagged parents,
 
 def is_affordable(targets: Sequence[Target], order_prior: bool) -> bool:
     """Whether to sum all of `targets`, which are the imputations of one table."""
-    size, given = targets[0].children, targets[0].parent_only
-    if sum(family_count(x) * x.fitted.large_fit_microseconds for x in targets) > BUDGET:
-        return False
-    if given and size <= ALWAYS:
-        # The sums are repeated for each edge from a parent-only node.
-        places = _PLACE * size * 2.0**size + size * given * (_SUMS + _DAG_STEP * 3.0**size)
-        costs = (_FAMILY * family_count(x) * x.fitted.costliness for x in targets)
-        return given <= MOST_GIVEN and sum(places + 2 * cost for cost in costs) <= BUDGET / 4
-    if given or not ALWAYS < size <= MOST_VARIABLES:
-        return size <= ALWAYS
-    return sum(_microseconds(target, order_prior) for target in targets) <= BUDGET
+    first, share = targets[0], BUDGET / len(targets)
+    size, given = first.children, first.parent_only
+    if given:
+        cheap = size <= ALWAYS and given <= MOST_GIVEN and _with_given(first) <= share / 4
+    else:
+        cheap = size <= ALWAYS or _microseconds(first, order_prior) <= share
+    return cheap and _fits_within(first, share)
 
 
 def is_quick(target: Target, order_prior: bool, time_limit: float | None) -> bool:
     """Whether to sum at once, and not only to check chains that have draws to show meanwhile."""
     allowed = min(BUDGET, 1e6 * (time_limit or math.inf) / _MARGIN)
-    affordable = not target.parent_only and is_affordable([target], order_prior)
-    return affordable and _microseconds(target, order_prior) <= allowed
+    cheap = not target.parent_only and _microseconds(target, order_prior) <= allowed
+    return cheap and _fits_within(target, allowed)
 
 
 def _microseconds(target: Target, order_prior: bool) -> float:
-    size, fitted = target.size, target.fitted
-    family = max(_FAMILY * fitted.costliness, fitted.large_fit_microseconds)
+    size = target.size
+    if size > MOST_VARIABLES:
+        return math.inf
     sums = _ORDER_STEP * size * 2**size + (0 if order_prior else _DAG_STEP * 3**size)
-    return float(sums + family * family_count(target))
+    return float(sums + _FAMILY * family_count(target) * target.fitted.costliness)
+
+
+def _with_given(target: Target) -> float:
+    """The sums are repeated for each edge from a parent-only node."""
+    size, given = target.children, target.parent_only
+    places = _PLACE * size * 2.0**size + size * given * (_SUMS + _DAG_STEP * 3.0**size)
+    return places + 2 * _FAMILY * family_count(target) * target.fitted.costliness
+
+
+def _fits_within(target: Target, microseconds: float) -> bool:
+    """Whether the large families are quick enough too."""
+    each = microseconds / family_count(target)
+    return target.size <= _TABULATED or target.fitted.large_fit_microseconds(each) <= each
 
 
 def family_count(target: Target, limit: int | None = None) -> int:

@@ -67,7 +67,8 @@ MOST_TERMS, MOST_COEFFICIENTS, MOST_CLASSES, MOST_NOISE_BINS = 200, 256, 12, 64
 FITTED, FITTED_RANGE = -1, 3.0
 
 # The end of `tally`. A term is the product of two features.
-FORM, ADDRESS, TERM_COUNT, SPREAD_COUNT, NOISE_BINS, TERMS = range(6)
+# PASSES counts the fits' passes over the rows, roughly.
+FORM, ADDRESS, PASSES, TERM_COUNT, SPREAD_COUNT, NOISE_BINS, TERMS = range(7)
 SPREAD_TERMS = TERMS + 2 * MOST_TERMS
 FAMILIES = SPREAD_TERMS + 2 * MOST_TERMS  # room for three lists of parents
 ENDS = FAMILIES + 3 * 32  # of the classes in a part of a hurdle

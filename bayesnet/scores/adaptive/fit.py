@@ -36,6 +36,7 @@ from bayesnet.scores.categorical import counting
 from bayesnet.scores.categorical.posterior import DirichletTable
 from bayesnet.scores.engine.cache import cache_entries, new_cache
 from bayesnet.scores.engine.packing import PackedScore
+from bayesnet.scores.engine.subsets import weigh_families
 from bayesnet.scores.posterior import FamilyPosterior, Mixture
 from bayesnet.scores.relations import (
     Relation,
@@ -53,6 +54,9 @@ _SCORE_RIDGE, _POSTERIOR_RIDGE = 0.003, 0.06
 _CURVE_PRICE = 1.0
 _JUDGING, _CLEARLY = 4, 1.2  # columns tried, and the factor by which a hurdle must gain more
 _MEMO_FACTOR = 16  # a family takes up to six entries, and losing one can cost a fit
+_TRIAL_ENTRIES = 2**14
+# For each row. In a table of all families, each shares most of its passes with smaller ones.
+_PASS_MICROSECONDS = 1.5e-5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -67,8 +71,26 @@ class AdaptiveFit(FittedScore):
     def packed(self) -> PackedScore:
         packed, address = super().packed(), FITTING.address(fit_chosen_form)
         packed.tally[f.ADDRESS - f.OWN_TALLY] = 0 if callable(address) else address
+        packed.tally[f.PASSES - f.OWN_TALLY] = 0
         packed.work[f.RIDGE], packed.work[f.PRICE] = _SCORE_RIDGE, 0.0
         return packed
+
+    def large_fit_microseconds(self, enough: float) -> float:
+        """It varies a thousandfold with how dense and curved the data are, so some are tried.
+
+        They get a memo of their own, as the answer must not depend on what was scored before.
+        """
+        size, total = len(self.names), 0.0
+        packed = self.packed()._replace(memo=new_cache(memo_keys(size), _TRIAL_ENTRIES))
+        cache = new_cache(size, _TRIAL_ENTRIES)
+        scorer = self.scorer(cache, np.zeros(size), np.empty((0, 0)), packed)
+        for node in range(size):
+            parents = (node + 1 + np.arange(size // 2, dtype=np.int16)) % size
+            weigh_families(scorer, node, parents[None], np.empty(1))
+            total = _PASS_MICROSECONDS * self.ints[f.LENGTH] * packed.tally[f.PASSES - f.OWN_TALLY]
+            if total > enough * size:
+                break
+        return float(total / size)
 
     def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         weights = self._weigh_forms(node, parents)

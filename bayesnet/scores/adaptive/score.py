@@ -9,9 +9,8 @@ from bayesnet._utils.arrays import Floats
 from bayesnet._utils.validation import check_flag
 from bayesnet.data.dataset import Dataset
 from bayesnet.scores.adaptive import fields as f
-from bayesnet.scores.adaptive.coding import FEW_LEVELS
 from bayesnet.scores.adaptive.fit import AdaptiveFit
-from bayesnet.scores.adaptive.layout import CodedTable, code_table, table_fields
+from bayesnet.scores.adaptive.layout import code_table, table_fields
 from bayesnet.scores.adaptive.steps import adaptive_score
 from bayesnet.scores.base import FittedScore, Score
 from bayesnet.scores.categorical import counting
@@ -72,20 +71,12 @@ class Adaptive(RowScore):
             ints, reals, work_size=f.LINES + (f.DESIGN + int(ints[f.WIDEST])) * rows,
             tally_size=counting.tally_size(ints[counting.ROWS]) + f.OWN_TALLY,
             family_cost=0 if self.linear else 4000 + 10 * rows,
-            large_fit_microseconds=_large_fit_microseconds(table, rows),
             variables=dataset.variables, codings=table.codings,
         )  # fmt: skip
         if not self.linear:
             fitted.level_scales()
             fitted.judge_floors()
-            fitted.solve_formulas(table.formulas)
         return fitted
-
-
-def _large_fit_microseconds(table: CodedTable, rows: int) -> float:
-    """More rows bring more terms. Columns of few levels mostly get by on moments and counts."""
-    many = [len(coding.tally.values) > FEW_LEVELS for coding in table.codings]
-    return float(0.0015 * rows**1.5) if (many & ~table.plain).any() else 0.0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesnet._utils.arrays import Floats, Ints
+from bayesnet._utils.arrays import Floats
 from bayesnet._utils.validation import check_number
 from bayesnet.data.dataset import Dataset
 from bayesnet.scores.base import FittedScore
@@ -36,6 +36,12 @@ class MixedFit(TableFit):
     """Adds the families that hold measurements."""
 
     moments: Moments
+
+    def large_fit_microseconds(self, enough: float) -> float:
+        """A category's logistic regression has a term for each pair of measured parents."""
+        measured = np.count_nonzero(self._levels == 0) / 2
+        coefficients = np.maximum(self._levels - 1, 0) * (measured + measured**2 / 2)
+        return float(0.01 * self.ints[ROWS] * np.mean(coefficients**2))
 
     def _posterior(self, node: int, parents: Sequence[int]) -> FamilyPosterior:
         family, moments = [node, *parents], self.moments
@@ -103,15 +109,7 @@ class MixedBIC(RowScore):
             self, dataset.names, supported_regressors(rows, len(levels)), conditional.mixed_score,
             ints, reals, *conditional.scratch_sizes(ints[counting.ROWS]),
             family_cost=30 * int(ints[counting.ROWS]), moments=weighed,
-            large_fit_microseconds=_logit_microseconds(levels, int(ints[ROWS])),
         )  # fmt: skip
-
-
-def _logit_microseconds(levels: Ints, rows: int) -> float:
-    """A category's logistic regression has a term for each pair of measured parents."""
-    measured = np.count_nonzero(levels == 0) / 2
-    coefficients = np.maximum(levels - 1, 0) * (measured + measured**2 / 2)
-    return float(0.01 * rows * np.mean(coefficients**2))
 
 
 def _degrees(rows: Floats, counts: Floats) -> Floats:

@@ -160,9 +160,15 @@ def test_large_logistic_regressions_are_not_summed(size, affordable):
 
 
 @pytest.mark.parametrize(
-    ("kind", "rows", "affordable"),
-    [("mixed", 1000, True), ("mixed", 8000, False), ("discrete", 8000, True)],
+    ("rows", "degree", "affordable"), [(300, 5, True), (8000, 0, True), (8000, 5, False)]
 )
-def test_the_default_score_is_not_summed_on_many_rows_of_measurements(kind, rows, affordable):
-    table = bn.simulate(12, rows, kind=kind, seed=0)[0]
-    assert is_affordable([target_of(table)], order_prior=False) == affordable
+def test_the_default_score_is_not_summed_on_a_large_dense_table(rows, degree, affordable):
+    target = target_of(bn.simulate(12, rows, kind="mixed", mean_degree=degree, seed=0)[0])
+    assert is_affordable([target], order_prior=False) == affordable
+
+
+def test_the_estimate_does_not_depend_on_what_was_scored_before():
+    target = target_of(bn.simulate(9, 300, kind="mixed", mean_degree=4, seed=0)[0])
+    before = target.fitted.large_fit_microseconds(np.inf)
+    target.subset_weights(0, range(1, 9))
+    assert target.fitted.large_fit_microseconds(np.inf) == before > 0

@@ -116,6 +116,7 @@ def _maximise(packed: PackedScore, node: int, ends: Ints, length: int) -> float:
     size = first + (length - 1) * parameters_of_term(packed, node)
     side, best = size + 1, -math.inf
     for _ in range(60):
+        own_tally(packed)[f.PASSES] += (size - first + 8) ** 2 // 2
         for entry in range(side * side):
             equations[entry] = 0.0
         if own_tally(packed)[f.FORM] == f.MULTINOMIAL:

@@ -103,6 +103,7 @@ def _grow(
     _enter(packed, node, terms, 0, length, response)
     squares, cost = _solve(packed, node, length, response, coefficients, residuals), 0.0
     while count and squares > n * LEAST_VARIANCE:
+        own_tally(packed)[f.PASSES] += 20 * count + 4 * length
         multiply(tests, residuals, weights)
         assign(tests, 1 / math.sqrt(squares), tests)
         longer = propose_terms(packed, node, parents, count, 1, for_spread, terms, length)
