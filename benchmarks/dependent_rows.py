@@ -28,18 +28,30 @@ def _weighted(rows: int, seed: int, whole: bool) -> Case:
     return autoregressive(rows, SIZE, 0, seed), {"weights": weights.round(0 if whole else 2)}
 
 
+def _survey(rows: int, seed: int) -> Case:
+    weights = np.random.default_rng(seed + 1000).integers(1, 6, rows)
+    return (autoregressive(rows, SIZE, 0, seed) > 0).astype(int), {"weights": weights}
+
+
+def _beside_years(rows: int, seed: int) -> Case:
+    table = stacked(4, rows // 4, SIZE - 1, seed).iloc[:, :-1]
+    return table.assign(year=1990 + np.arange(rows) * 30 // rows), {}
+
+
 UNRELATED: dict[str, Callable[[int, int], Case]] = {
     "random walks": lambda rows, seed: (autoregressive(rows, SIZE, 1, seed), {}),
     "AR(0.9)": lambda rows, seed: (autoregressive(rows, SIZE, 0.9, seed), {}),
     "AR(0.5)": lambda rows, seed: (autoregressive(rows, SIZE, 0.5, seed), {}),
     "5 stacked groups": lambda rows, seed: (stacked(5, rows // 5, SIZE, seed).iloc[:, :-1], {}),
     "groups of 10": lambda rows, seed: (stacked(rows // 10, 10, SIZE, seed).iloc[:, :-1], {}),
+    "4 stacked groups beside the year": _beside_years,
     "rows copied 10 times": lambda rows, seed: (
         pd.concat([autoregressive(rows // 10, SIZE, 0, seed)] * 10).sample(frac=1, random_state=0),
         {},
     ),
     "fractional weights": lambda rows, seed: _weighted(rows, seed, False),
     "whole weights": lambda rows, seed: _weighted(rows, seed, True),
+    "weights of 1 to 5 on categories": _survey,
 }
 
 
@@ -70,6 +82,10 @@ def panel(args: argparse.Namespace) -> Iterator[str]:
         tables = (made["make"](*case)[0].sort_values(keys) for case in cases)
         touched = sum(load_data(table, None)[0].source is not None for table in tables)
         yield f"sorted by {len(keys)} columns: {touched} of {len(cases)} tables are discounted"
+    tables = (made["make"](*case)[0] for case in cases)
+    by_total = (x.iloc[x.sum(axis=1, numeric_only=True).argsort(kind="stable")] for x in tables)
+    touched = sum(load_data(table, None)[0].source is not None for table in by_total)
+    yield f"sorted by their total: {touched} of {len(cases)} tables are discounted"
 
 
 def groups(args: argparse.Namespace) -> Iterator[str]:

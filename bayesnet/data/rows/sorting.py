@@ -12,6 +12,7 @@ from bayesnet.data.rows.projection import Projection
 # A freer curve would also follow the steps between stacked groups, which no score can.
 _MOST_KNOTS, _ROWS_PER_KNOT = 12, 30
 _MOST_LEVELS, _ROWS_PER_CELL = 20, 10
+_FEW_LEVELS = 8
 
 
 def sort_keys(dataset: Dataset) -> list[int]:
@@ -32,6 +33,20 @@ def sort_keys(dataset: Dataset) -> list[int]:
         starts = starts | splits[keys[-1]]
 
 
+def stiff_fit(dataset: Dataset, keys: list[int], shifts: int) -> Projection:
+    """The closest fit on the keys, but unable to follow a few `shifts` along the first.
+
+    A key with few levels stays free: a score can fit it, and each level may differ from the next.
+    """
+    first = dataset.table[:, keys[0]]
+    levels = len(pd.unique(first))
+    if levels <= max(_FEW_LEVELS, 2 * shifts):
+        return key_effects(dataset, keys)[-1]
+    rest = key_effects(dataset, keys[1:])[-1]
+    curve = hats(first, min(levels // 2, _MOST_KNOTS))
+    return Projection.of(rest.factors, np.vstack((rest.terms, curve)))
+
+
 def key_effects(dataset: Dataset, keys: list[int]) -> tuple[Projection, ...]:
     """Ever closer fits on the keys: on a name, also on a line in a few levels, and on them all.
 
@@ -43,7 +58,7 @@ def key_effects(dataset: Dataset, keys: list[int]) -> tuple[Projection, ...]:
     for key in keys:
         column, nominal = dataset.table[:, key], dataset.variables[key].kind == "nominal"
         if not nominal and len(pd.unique(column)) > _MOST_LEVELS:
-            terms.append(_hats(column))
+            terms.append(hats(column))
             continue
         finer = joint_codes(np.array([cells, column]))
         if finer.max() * _ROWS_PER_CELL < rows:
@@ -87,10 +102,10 @@ def _changes(dataset: Dataset, column: int, starts: Flags) -> Flags | None:
     return changes if together else None
 
 
-def _hats(column: Floats) -> Floats:
+def hats(column: Floats, most: int = _MOST_KNOTS) -> Floats:
     """A basis of the functions that are linear between quantiles."""
     seen = column[~np.isnan(column)]
-    count = int(np.clip(len(seen) // _ROWS_PER_KNOT, 3, _MOST_KNOTS))
+    count = max(min(len(seen) // _ROWS_PER_KNOT, most), 3)
     # Knots crowd towards the ends, where the values thin out.
     knots = np.unique(np.quantile(seen, (1 - np.cos(np.linspace(0, np.pi, count))) / 2))
     return np.nan_to_num([np.interp(column, knots, peak) for peak in np.eye(len(knots))])

@@ -15,8 +15,10 @@ from bayesnet._utils.name_lists import listing, quoted
 from bayesnet._utils.option_names import option
 from bayesnet.data.dataset import Dataset
 from bayesnet.data.rows.features import by_column, features_of, standardized, tamed
+from bayesnet.data.rows.hidden_keys import sorted_by_a_sum, sorted_by_an_effect
 from bayesnet.data.rows.projection import Projection
 from bayesnet.data.rows.serial import dependent, design_effects, persistence, screened_rows
+from bayesnet.data.rows.shifts import stacked_features
 from bayesnet.data.rows.sorting import key_effects, sort_keys
 
 _FEWEST_JUDGED = 12
@@ -55,21 +57,29 @@ def serial_worth(dataset: Dataset, fit: Projection | None, tolled: bool, advice:
         return Worth()
     if fit is None and not dependent(_features(dataset.take(screened_rows(rows)))[0]).any():
         return Worth()
-    features, owners = _features(dataset, fit)
+    return _suspect_worth(dataset, fit, tolled, advice)
+
+
+def _suspect_worth(dataset: Dataset, fit: Projection | None, tolled: bool, advice: str) -> Worth:
+    """For rows that no quick look has cleared."""
+    rows, (features, owners) = len(dataset.table), _features(dataset, fit)
     if fit is not None and fit.factors.any():
         # Groups are independent. Random signs cancel the products of rows from different ones.
         signs = np.random.default_rng(0).choice([-1, 1], fit.factors[0].max() + 1)
         features = standardized(features * signs[fit.factors[0]])
     keys = sort_keys(dataset) if fit is None else []
+    stacked = stacked_features(dataset, keys, features, owners)
     if keys or (fit is None and dataset.intervened is not None):
-        features, serial = _beyond_keys(dataset, keys, features, owners)
+        features, serial = _beyond_keys(dataset, keys, features, owners, stacked)
     else:
         serial = dependent(features, 0 if fit is None else fit.parameters)
-    if not serial.any():
+    if not serial.any() or (fit is None and _merely_sorted(dataset, keys, features, serial)):
         return Worth()
     # Fitted levels leave negative correlations, for which the rows have paid already.
     paid = 1.0 if fit is None else rows / (rows - fit.parameters)
-    effects, evident, gains = _judge_pairs(features, dataset.continuous[owners])
+    # A key that merely rises beside stacked groups is no factor that they respond to.
+    measured = dataset.continuous[owners] | (np.isin(owners, keys) & stacked.any())
+    effects, evident, gains = _judge_pairs(features, measured)
     effects = np.maximum(by_column(effects, owners) / paid, 1)
     effects[np.ix_(keys, keys)] = 1
     np.fill_diagonal(effects, 1)
@@ -87,7 +97,7 @@ def _features(dataset: Dataset, fit: Projection | None = None) -> tuple[Floats, 
 
 
 def _beyond_keys(
-    dataset: Dataset, keys: list[int], features: Floats, owners: Ints
+    dataset: Dataset, keys: list[int], features: Floats, owners: Ints, stacked: Flags
 ) -> tuple[Floats, Flags]:
     """The features without the order that sorting gave them, and which are dependent still."""
     named, lined, close = key_effects(dataset, keys)
@@ -98,8 +108,17 @@ def _beyond_keys(
     for fit, least in ((lined, _CLUSTERED), (named, _DRIFTING)):
         chosen = serial & (lasting > least)
         left[chosen] = tamed(fit.residuals(features[chosen]))
+    left[stacked] = tamed(named.residuals(features[stacked]))
     left[is_key] = features[is_key]
-    return left, serial
+    return left, serial | stacked
+
+
+def _merely_sorted(dataset: Dataset, keys: list[int], features: Floats, serial: Flags) -> bool:
+    """Whether a key outside the table accounts for the features that are `serial`."""
+    untamed, owners = features_of(dataset)
+    if sorted_by_a_sum(standardized(untamed), np.isin(owners, keys)):
+        return True
+    return not keys and sorted_by_an_effect(features, serial)
 
 
 def _judge_pairs(features: Floats, measured: Flags) -> tuple[Floats, Flags, Floats]:

@@ -84,6 +84,49 @@ def test_independent_rows_are_left_alone_however_they_are_sorted(kind):
             assert dataset.tolls is None
 
 
+@pytest.mark.parametrize("kind", ["gaussian", "ordinal", "positive"])
+@pytest.mark.parametrize("parts", [3, 8])
+def test_rows_sorted_by_a_total_are_left_alone(kind, parts):
+    for seed in range(3):
+        data, _ = bn.simulate(8, 600, kind=kind, seed=seed)
+        total = data.iloc[:, :parts].astype(float).sum(axis=1)
+        assert load_data(data.iloc[total.argsort(kind="stable")], None)[0].source is None
+
+
+def test_rows_sorted_by_a_total_within_sites_are_left_alone():
+    data = bn.simulate(6, 600, seed=0)[0]
+    data = data.assign(total=data.sum(axis=1), site=list("xyz") * 200)
+    data = data.sort_values(["site", "total"]).drop(columns="total")
+    assert load_data(data, None)[0].source is None
+
+
+def test_an_effect_that_sorts_the_rows_is_told_from_a_trend_that_moves_them():
+    for seed in range(3):
+        data = noise(500, 6, seed)
+        effect = data.sum(axis=1) + 2 * noise(500, 1, seed + 10)["a"]
+        assert load_data(data.iloc[effect.argsort()], None)[0].source is None
+        assert sure_pairs(data.add(np.linspace(0, 4, 500), axis=0)) == 0
+
+
+def test_a_steady_difference_does_not_excuse_other_series():
+    born = 1950 + 10 * noise(500, 1, 9)["a"]
+    data = autoregressive(500, 4, 1).assign(born=born, age=np.linspace(2000, 2020, 500) - born)
+    assert adjacent(data).iloc[:4, :4].to_numpy().max() < 0.9
+
+
+@pytest.mark.parametrize("groups", [2, 4])
+@pytest.mark.parametrize("years", [12, 20, 600])
+def test_stacked_groups_beside_a_rising_column_make_no_edges(groups, years):
+    year = 2000 + np.arange(600) * years // 600 / 2
+    tables = [stacked(groups, 600 // groups, 5, x).assign(g=year) for x in range(3)]
+    assert sum(sure_pairs(table, None, lags=0) for table in tables) >= 5
+    assert sum(sure_pairs(table, None) for table in tables) <= 1
+
+
+def test_a_sorted_column_may_have_any_effect_at_each_of_a_few_levels():
+    assert load_data(stacked(6, 100, 5), None)[0].source is None
+
+
 def test_the_notes_say_what_was_found_and_what_to_do(capsys):
     load_data(autoregressive(300, 3, 1), "bge")
     said = capsys.readouterr().err
