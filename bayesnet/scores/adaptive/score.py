@@ -76,6 +76,7 @@ class Adaptive(RowScore):
         if not self.linear:
             fitted.level_scales()
             fitted.judge_floors()
+            fitted.solve_formulas(table.formulas)
         return fitted
 
 
