@@ -102,16 +102,19 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", help="the names of the cases to run")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--cap", type=float, default=20, help="the time limit of a run")
+    parser.add_argument("--precision", type=float, help="not with the large cases")
     args = parser.parse_args()
     compile_first()
     cases = [case for group in args.groups for case in groups[group]()]
     cases = [case for case in cases if case.name in (args.only or [case.name])]
+    options = {"cores": 1, "time_limit": args.cap}
+    options |= {"precision": args.precision} if args.precision else {}
     for name in args.off:
         rows = []
         with _SWITCHES[name]:
             for case in cases:
                 for seed in range(100, 100 + args.seeds):
-                    result, error, seconds = case.run(seed=seed, cores=1, time_limit=args.cap)
+                    result, error, seconds = case.run(seed=seed, **options)
                     converged = bn.settings_of(result)["converged"]
                     rows.append((case.name, seconds, converged, error * converged))
         runs = pd.DataFrame(rows, columns=["case", "seconds", "converged", "error"])

@@ -23,7 +23,7 @@ from bayesnet.posterior.storage import check_replaceable
 from bayesnet.queries.kept_data import KEPT, packed_data, with_data
 from bayesnet.queries.run_data import opened
 from bayesnet.samplers.exact.cost import is_quick
-from bayesnet.samplers.options import LEADING_IMPUTATIONS, SamplerOptions
+from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.problem import Problem, build_problem
 from bayesnet.samplers.registry import method_class
 from bayesnet.samplers.run.confirmation import Confirmation
@@ -235,11 +235,11 @@ def sample(
             **reading,
             knowledge=knowledge,
             mags=options.graph == "mag",
-            imputations=imputations,
+            imputations=_first_imputations(options, earlier),
             seed=seed,
             stop=clock.expired,
             mapper=mapper,
-            leading=_leading(options, earlier),
+            adding=options.adds_imputations and earlier is None,
         )
         options.check_size(problem.targets[0].size)
         if method is None and earlier is None and _suits_exact_draws(problem, options):
@@ -285,12 +285,11 @@ def _suits_exact_draws(problem: Problem, options: SamplerOptions) -> bool:
     return is_quick(problem.targets[0], options.order_prior, options.time_limit)
 
 
-def _leading(options: SamplerOptions, earlier: Result | None) -> bool | None:
+def _first_imputations(options: SamplerOptions, earlier: Result | None) -> int | None:
     """A run goes on with as many imputations as it began with."""
-    if earlier is None:
-        return None if options.adds_imputations else False
-    began_with = settings_of(earlier).get("first_imputations")
-    return options.imputations is None and began_with == LEADING_IMPUTATIONS
+    if earlier is None or options.imputations:
+        return options.imputations
+    return settings_of(earlier).get("first_imputations")
 
 
 def _sample(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bayesnet._utils.arrays import Floats, Parents
 from bayesnet._utils.parallel import Mapper
 from bayesnet.graphs.mixed_graph import parent_lists
+from bayesnet.posterior.schema import SLOTS
 from bayesnet.samplers.options import SamplerOptions
 from bayesnet.samplers.run.schedule import LONGEST_WARM_UP
 from bayesnet.scores.engine.subsets import weigh_families
@@ -84,6 +85,11 @@ class Method(ABC):
     def start_at(self, draw: Any, rng: np.random.Generator) -> State:
         """Return a first state at the graph of one row of `new_draws`."""
 
+    def start_bare(self, rng: np.random.Generator) -> State:
+        """Return a first state at the graph of just the required edges, which needs no search."""
+        draws = self.as_draw(parent_lists(self.target.required))
+        return self.start_at(type(draws)(*(x[0] for x in draws)), rng)
+
     def first_graph(self, state: State) -> Parents:
         """A DAG to show for a first state, if time runs out before there is any draw."""
         return parent_lists(self.target.required)
@@ -98,6 +104,14 @@ class Method(ABC):
         """`AnyDraws` for `advance` to fill. Lists of nodes are int16 (draw, node, slot)."""
         parents = np.empty((count, self.target.size, self.target.max_parents), np.int16)
         return Draws(parents, np.empty(count), np.empty(count))
+
+    def as_draw(self, graph: Parents) -> Any:
+        """One row of `new_draws`, which holds a DAG and no score yet."""
+        draws = self.new_draws(1)
+        for name, array in draws._asdict().items():
+            array.fill(-1 if name in SLOTS else 0)
+        draws.parents[0, :, : graph.shape[1]] = graph
+        return draws
 
     def take_over(self, tuning: State, states: list[State], mapper: Mapper) -> None:
         """Go on with the tuning and the states of a method on another imputation."""

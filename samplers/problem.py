@@ -63,14 +63,13 @@ def build_problem(
     seed: int | None = 0,
     stop: Stop = never,
     mapper: Mapper = map,
-    leading: bool | None = False,
+    adding: bool = False,
     mags: bool = False,
     **reading: Any,
 ) -> Problem:
     """Read and check everything. The arguments are those of `sample`; `stop` cuts imputing.
 
-    With `leading`, only two copies are made, for a run that adds the rest. None does that if the
-    table's families need slow fits.
+    A run that is `adding` imputations begins with only two, if its families need slow fits.
     """
     count = FIRST_IMPUTATIONS if imputations is None else check_count("imputations", imputations, 1)
     knowledge = as_knowledge(knowledge)
@@ -79,12 +78,12 @@ def build_problem(
     knowledge = about(knowledge, dataset.own_names)
     masks = _masks(knowledge, dataset)
     fits: list[FittedScore] = []
-    for upto in (count,) if leading is False else (LEADING_IMPUTATIONS, count):
+    for upto in (LEADING_IMPUTATIONS, count) if adding else (count,):
         for copy in impute(dataset, score, upto, seed, stop, mapper, len(fits)):
             fits.append(fits[0] if fits and stop() else score.fit(copy))
         targets = build_targets(fits, masks, prior, max_parents)
         slow = score.rough() != score and is_dear_to_search(targets[0])
-        if leading or slow or not dataset.incomplete:
+        if slow or not dataset.incomplete:
             break
     cut_short = dataset.incomplete and stop()
     return Problem(dataset, score, knowledge, targets, seed, cut_short)

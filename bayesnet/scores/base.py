@@ -3,7 +3,8 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar, cast
 
@@ -271,6 +272,15 @@ class FittedScore:
         What the kernel has then computed is worthless, and `Target.raise_pending` says so.
         """
         return np.zeros(1, np.bool_)
+
+    @contextmanager
+    def unhalted(self) -> Iterator[None]:
+        """Score a few families even if time is up."""
+        flag, self.halted = self.halted, np.zeros(1, np.bool_)
+        try:
+            yield
+        finally:
+            self.halted = flag
 
     def _new_memo(self) -> Ints:
         return np.empty(0, np.int64)

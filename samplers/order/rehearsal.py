@@ -12,11 +12,9 @@ def rehearse() -> None:
     rng = np.random.default_rng(0)
     fitted = CustomScore(lambda name, parents: 0.0).fit(rng.random((5, 3)))
     method = Order(build_target(fitted), False, None, None)
-    draws = method.new_draws(1)
-    draws.parents.fill(-1)
-    state = method.start_at(type(draws)(*(x[0] for x in draws)), rng)
+    state = method.start_bare(rng)
     method.adapt([state], map)
-    method.advance(state, 1, draws)
+    method.advance(state, 1, method.new_draws(1))
 
 
 if __name__ == "__main__":

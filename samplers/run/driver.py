@@ -12,7 +12,6 @@ import numpy as np
 from bayesnet._utils.arrays import Ints, Parents
 from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.parallel import Mapper
-from bayesnet.graphs.mixed_graph import parent_lists
 from bayesnet.posterior.mixing.stopping_rule import Assessment, assess
 from bayesnet.posterior.schema import SLOTS
 from bayesnet.samplers.method import AnyDraws, Method, State
@@ -77,8 +76,7 @@ class Run:
             try:
                 return method.start(chain, rng, stop)
             except OutOfTime:
-                draws = _as_draw(method, parent_lists(method.target.required))
-                return method.start_at(type(draws)(*(x[0] for x in draws)), rng)
+                return method.start_bare(rng)
 
         self.states = list(self._mapper(start_lane, range(len(seeds))))
         self._first_graphs = [
@@ -124,9 +122,9 @@ class Run:
         lanes = []
         for lane, graph in enumerate(self._first_graphs):
             method = self.methods[lane // self.options.chains]
-            draws = _as_draw(method, graph)
-            method.target.fitted.halted[0] = False  # these few families are known, or cheap
-            draws.log_score[:] = method.log_score(draws)
+            draws = method.as_draw(graph)
+            with method.target.fitted.unhalted():  # these few families are known, or cheap
+                draws.log_score[:] = method.log_score(draws)
             lanes.append(draws)
         self.window.add(lanes)
         self.window.restart(self.rounds[0].draws)
@@ -286,12 +284,3 @@ class Run:
     def _imputation(self, draws: AnyDraws) -> Ints | None:
         count = self.copies
         return np.arange(draws.log_score.shape[1]) % count if count > 1 else None
-
-
-def _as_draw(method: Method, graph: Parents) -> Any:
-    """One row of the method's draws, which holds a DAG and no score yet."""
-    draws = method.new_draws(1)
-    for name, array in draws._asdict().items():
-        array.fill(-1 if name in SLOTS else 0)
-    draws.parents[0, :, : graph.shape[1]] = graph
-    return draws

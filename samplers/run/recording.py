@@ -4,8 +4,6 @@ import os
 import warnings
 from collections.abc import Callable
 
-import numpy as np
-
 from bayesnet._utils.clock import OutOfTime
 from bayesnet._utils.terminal import say
 from bayesnet.posterior.mixing.stopping_rule import Assessment
@@ -47,10 +45,8 @@ def record(run: Run, settings: Settings, confirm: Confirm) -> Result:
         "total_sweeps": run.sweeps,
     }
     if not hasattr(draws, "spouses"):
-        fitted, halted = method.target.fitted, method.target.fitted.halted
-        fitted.halted = np.zeros(1, np.bool_)  # a run that time cut short has its strengths too
-        outcome["relations"] = likely_relations(fitted, draws.parents)
-        fitted.halted = halted
+        with method.target.fitted.unhalted():  # a run that time cut short has its strengths too
+            outcome["relations"] = likely_relations(method.target.fitted, draws.parents)
     if not outcome["converged"]:  # `join` may yet find that these draws pass, among others
         outcome["check_due"] = bool(confirm(assessment, False))
     if limits := method.limits(draws):

@@ -110,13 +110,18 @@ def test_a_constant_score_passes(rounding):
     assert judge(wandering(draws=1000), score=score).converged
 
 
-@pytest.mark.parametrize(("burst", "passes"), [(15, True), (40, False)])
+@pytest.mark.parametrize(
+    ("precision", "burst", "passes"),
+    [(0.02, 15, True), (0.02, 40, False), (0.05, 40, True), (0.05, 60, False), (0.2, 60, False)],
+)
 @pytest.mark.parametrize("present", [False, True])
-def test_an_edge_is_negligible_only_if_it_is_so_in_every_half_chain(burst, passes, present):
+def test_an_edge_is_negligible_only_if_it_is_so_in_every_half_chain(
+    precision, burst, passes, present
+):
     dense = stuck()
     dense[:, :, 0, 5] = present
     dense[2, 100 : 100 + burst, 0, 5] = not present
-    assert judge(dense, score=np.zeros((4, 1000))).converged == passes
+    assert judge(dense, score=np.zeros((4, 1000)), precision=precision).converged == passes
 
 
 @pytest.mark.parametrize("draws", [1, 2, 3, 4, 20, 49])

@@ -18,6 +18,7 @@ MIN_ESS = 100
 MIN_DRAWS = 200  # over all chains
 MIN_ROUND_TRIPS = 5  # over all chains; each needs one
 MARKS = ("->", "<->", "*-*")  # the last stands for any edge; it and the second are for MAGs
+_WIDEST_NEGLIGIBLE = 0.1  # however rough the precision
 _ROUNDING = 1e-6  # scores that differ by less are those of equivalent graphs
 
 
@@ -50,7 +51,7 @@ class Assessment:
 
         Their R-hat and ESS rest on a few flips and are mostly noise; only their error counts.
         """
-        margin = min(2 * self.precision, 0.05)
+        margin = min(2 * self.precision, _WIDEST_NEGLIGIBLE)
         return (self.highest <= margin) | (self.lowest >= 1 - margin)
 
     @cached_property
