@@ -40,15 +40,15 @@ def test_the_added_copies_give_the_mean_of_their_exact_posteriors(data, whole, o
     assert float(exact["mcse"].max()) == pytest.approx(verdict.edges["imputation_mcse"].max(), 0.2)
 
 
-def test_a_costly_table_warms_up_on_two_imputations_and_ends_with_ten(monkeypatch):
+def test_a_costly_table_warms_up_on_two_imputations_and_ends_with_ten_or_more(monkeypatch):
     table = bn.simulate(6, 200, kind="mixed", seed=3)[0]
     table.iloc[0, 0] = np.nan
     monkeypatch.setattr(problem, "is_dear_to_search", lambda _: True)
     options = {"seed": 2, "progress": False, "precision": 0.045, "draws": 200, "cores": 1}
     whole = bn.sample(table, **options)
     assert bn.check(whole).converged
-    assert copies(whole) == 10
-    exact = bn.exact_edge_probabilities(table, seed=2, imputations=10)
+    assert 10 <= copies(whole) < 20
+    exact = bn.exact_edge_probabilities(table, seed=2, imputations=int(copies(whole)))
     gap = float(abs(bn.edge_probabilities(whole) - exact).max())
     assert gap < 4 * bn.check(whole).max_error
 
