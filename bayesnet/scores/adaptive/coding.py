@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Numbers:
 
     lead, direction = 1, 1.0
 
-    @property
+    @cached_property
     def lead_scale(self) -> Scale:
         """The first feature, but for wild values."""
         scale = self.scales[0]
@@ -81,7 +82,8 @@ class Numbers:
         """The first `count` as `[feature, ...]`. They are orthonormal over the table's rows."""
         if count == 1:
             return self.lead_scale(np.clip(values, *self.tame))[None]
-        return np.tensordot(self.mixing[:count], self._basis(values), 1)
+        mixing = self.mixing[:count]
+        return (mixing @ self._basis(values.ravel())).reshape(len(mixing), *values.shape)
 
     def score(self, values: Floats, scale: int = 0) -> Floats:
         """The values on one of the scales, with wild ones pulled in."""
@@ -108,12 +110,13 @@ class Numbers:
         return replace(coding, mixing=_orthonormal(products))
 
     def _basis(self, values: Floats) -> Floats:
-        scores = [self.score(values, scale) for scale in range(len(self.scales))]
+        tame = values.clip(*self.tame)
+        scores = [scale(tame) for scale in self.scales]
         spike = [] if math.isnan(self.spike) else [values == self.spike]
         # Cosines over the range, by the recurrence of Chebyshev's polynomials.
         waves = [np.ones(values.shape)]
         if self.curves:
-            waves.append(np.sin(np.clip(scores[0] / _CURVED_RANGE, -1, 1) * (math.pi / 2)))
+            waves.append(np.sin((scores[0] / _CURVED_RANGE).clip(-1, 1) * (math.pi / 2)))
         for _ in range(self.curves):
             waves.append(2 * waves[1] * waves[-1] - waves[-2])
         return np.array([waves[0], *scores, *waves[2:4], *spike, *waves[4:]])
@@ -165,6 +168,6 @@ def _orthonormal(products: Floats) -> Floats:
     for index, row in enumerate(rows):
         pull = products @ row
         if (square := row @ pull) > 1e-7 * products[index, index]:
-            rows[index + 1 :] -= np.outer(rows[index + 1 :] @ pull / square, row)
+            rows[index + 1 :] -= (rows[index + 1 :] @ pull / square)[:, None] * row
             kept.append(row / math.sqrt(square))
     return np.array(kept[1:] or [np.zeros(len(rows))])

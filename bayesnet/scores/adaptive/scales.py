@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Scale:
     images: Floats
 
     def __call__(self, values: Floats) -> Floats:
-        knots, slopes = self.knots, self._slopes()
+        knots, slopes = self.knots, self._slopes
         if len(knots) == 2:
             return self.images[0] + slopes[0] * (values - knots[0])
         below, above = np.minimum(values - knots[0], 0), np.maximum(values - knots[-1], 0)
@@ -52,7 +53,7 @@ class Scale:
 
     def log_slope(self, values: Floats) -> Floats:
         """What turns a density of the images into one of the values."""
-        return np.log(self._slopes())[self.knots[1:-1].searchsorted(values)]
+        return np.log(self._slopes)[self.knots[1:-1].searchsorted(values)]
 
     def standardized(self, tally: Tally) -> "Scale":
         """The same, shifted and stretched to mean 0 and variance 1."""
@@ -61,8 +62,9 @@ class Scale:
         deviation = math.sqrt((images - mean) ** 2 @ tally.masses / tally.n) or 1.0
         return Scale(self.knots, (self.images - mean) / deviation)
 
+    @cached_property
     def _slopes(self) -> Floats:
-        return np.diff(self.images) / np.diff(self.knots)
+        return (self.images[1:] - self.images[:-1]) / (self.knots[1:] - self.knots[:-1])
 
 
 def given_scale(tally: Tally) -> Scale:
