@@ -59,7 +59,8 @@ def advice(found: Assessment, settings: Mapping[str, Any]) -> tuple[str, ...]:
             return tuple(steps)
     if "one_chain" in problems:
         steps.append("Run several chains, such as the default of 4.")
-    if "few_draws" in problems or found.precision**2 * found.chains * found.draws < 0.25:
+    few = "few_draws" in problems or found.precision**2 * found.chains * found.draws < 0.25
+    if few and settings.get("stop_reason") not in ("time_limit", "interrupted", "checkpoint"):
         steps.append("Keep more draws: their number limits the precision.")
     untempered = found.round_trips is None and not found.independent
     finished = settings.get("stop_reason") in ("converged", "sweeps")

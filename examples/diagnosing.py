@@ -15,7 +15,7 @@ def main(argv: list[str] | None = None) -> list[bool]:
     options = {
         # One edge at a time cannot cross the valleys that a thousand rows make.
         "Single-edge moves": {"method": "structure", "moves": ["edge"], "sweeps": 1000},
-        "The default sampler": {},
+        "The order sampler": {"method": "order"},
     }
     figure, axes = plt.subplots(2, 2, figsize=(11, 8), layout="constrained")
     verdicts = []

@@ -82,7 +82,7 @@ def sample(
 ) -> Result:
     """Sample the posterior over DAGs until the chains converge or time runs out.
 
-    On few variables the draws are exact, or are checked against exact sums. Ctrl-C returns the
+    On few variables the draws are exact, or are checked against exact sums. Ctrl-C returns any
     draws so far. Notes on how the data were read go to standard error.
 
     Parameters
@@ -177,7 +177,9 @@ def sample(
     >>> bn.edge_table(idata)
     """
     earlier, seed = open_earlier(resume, seed)
-    usual = "order" if earlier is None else settings_of(earlier)["method"]
+    saved = None if earlier is None else settings_of(earlier)["method"]
+    # Options for a default that turns out exact are still judged as those of chains.
+    usual = "structure" if saved == "structure" else "order"
     options = SamplerOptions(
         method=usual if method is None else method,
         confounders=confounders,
@@ -242,7 +244,7 @@ def sample(
             adding=options.adds_imputations and earlier is None,
         )
         options.check_size(problem.targets[0].size)
-        if method is None and earlier is None and _suits_exact_draws(problem, options):
+        if method is None and (saved == "exact" if saved else _suits_exact_draws(problem, options)):
             options = replace(options, method="exact")
         kind, copies = method_class(options.graph, options.method), len(problem.targets)
         run = Run(

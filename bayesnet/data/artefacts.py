@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnet._utils.arrays import Floats, Ints
-from bayesnet.data.dates import holds_dates, holds_serial_dates, named_like_a_date
+from bayesnet.data.dates import holds_dates, holds_serial_dates
 
 GROUPED_BY_POINTS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 _UNGROUPED = re.compile(r"[-+]?\d{1,3}")
@@ -32,7 +32,7 @@ def check_artefacts(frame: pd.DataFrame, declared: Collection[str]) -> list[str]
             "Remove it, or pass the file's path."
         )
     _refuse_summary_row(frame)
-    for name in filter(named_like_a_date, frame.columns):
+    for name in frame.columns:
         if name not in declared and holds_serial_dates(name, frame[name]):
             raise ValueError(
                 f"Column {name!r} holds dates, as Excel's serial numbers. Leave it out, or "

@@ -21,20 +21,21 @@ _ROWS_JUDGED = 100
 _EXCEL_ORIGIN, _SERIALS, _MOST_CELLS = "1899-12-30", (10_000, 60_000), 0.9
 _DATE_NAME = re.compile(
     r"(?<!\bto )\b(?:(?:birth|start|end|visit|due|event|order)?dates?|date(?:time|of\w+))\b"
-    r"|\b(?:dob|birthday|timestamp|fecha|\w*datum)\b|^(?:day|week|month)$"
+    r"|\b(?:dob|birthday|timestamp|fecha|\w*datum)\b"
 )
+_PERIODS = ("day", "week", "month")  # only as a whole name: day1 and day2 are measurements
 
 
-def named_like_a_date(name: str) -> bool:
+def _named_like_a_date(name: str) -> bool:
     """Whether a word of the name is such as "date" or "DOB"."""
     # Words end at anything but a letter, and before a capital.
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
-    return _DATE_NAME.search(" ".join(words).lower()) is not None
+    return name.lower() in _PERIODS or _DATE_NAME.search(" ".join(words).lower()) is not None
 
 
 def holds_serial_dates(name: str, column: pd.Series) -> bool:
     """Whether the column is named like a date, and has the numbers that Excel stores dates as."""
-    if column.dtype.kind not in "iufOU" or not named_like_a_date(name):
+    if column.dtype.kind not in "iufOU" or not _named_like_a_date(name):
         return False
     return bool(_serials(column).count() > _MOST_CELLS * column.count())
 
@@ -62,10 +63,7 @@ def as_dates(name: str, column: pd.Series) -> pd.Series | None:
     ValueError
         If a cell is no date, or nothing says whether the day or the month comes first.
     """
-    if holds_serial_dates(name, column):
-        days = _serials(column)
-        if len(wrong := column[days.isna() & column.notna()]):
-            raise ValueError(f"Column {name!r} holds dates, but also {str(wrong.iloc[0])!r}.")
+    if holds_serial_dates(name, column) and (days := _serials(column)).count() == column.count():
         return pd.to_datetime(days, unit="D", origin=_EXCEL_ORIGIN, utc=True).dt.round("ms")
     if not holds_dates(column):
         return None

@@ -23,6 +23,7 @@ _ROUNDING_SLACK = 1.5
 _FINEST, _MOST_DECIMALS = 1e-7, 6  # single precision, and what it can show of a number near 1
 _PASSES, _TRIMMED = 8, 4.0  # deviations
 _STRAY = 0.05  # the share of rows that may break a formula, as by a typing error or imputation
+_FEWEST_STRAYS, _FEW_VALUES, _FALSE_ALARMS = 5, 12, 0.005  # in the test for a further cause
 
 
 class Formula(NamedTuple):
@@ -44,11 +45,17 @@ def find_formulas(table: Floats, columns: Ints) -> list[Formula]:
     if len(columns) < 3 or len(table) < _FEWEST_ROWS:
         return []
     rows = np.linspace(0, len(table) - 1, min(len(table), _MOST_ROWS)).astype(np.int64)
-    columns, sizes = _with_logarithms(columns, np.abs(table[np.ix_(rows, columns)].T))
+    columns, rows = _with_logarithms(table, columns, rows)
+    sizes = np.abs(table[np.ix_(rows, columns)].T)
     logs, found = np.log(sizes), []
     while len(columns) > 2:
-        fits = (_formula(x, sizes[x], logs[x]) for x in _suspects(logs))
-        if (formula := next(filter(None, fits), None)) is None:
+        fits = filter(None, (_formula(x, sizes[x], logs[x]) for x in _suspects(logs)))
+        whole = (
+            formula
+            for formula, leftovers in fits
+            if not _predicted(leftovers, np.delete(table[rows], columns[formula.columns], axis=1))
+        )
+        if (formula := next(whole, None)) is None:
             break
         found.append(formula._replace(columns=columns[formula.columns]))
         # The rest are sought without the column that seems computed, which only repeats others.
@@ -58,14 +65,15 @@ def find_formulas(table: Floats, columns: Ints) -> list[Formula]:
     return found
 
 
-def _with_logarithms(columns: Ints, sizes: Floats) -> tuple[Ints, Floats]:
-    """As many columns as leave enough rows without a zero, and those rows of [column, row]."""
+def _with_logarithms(table: Floats, columns: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """As many columns as leave enough rows without a zero, and those rows."""
+    sizes = np.abs(table[np.ix_(rows, columns)].T)
     order = np.argsort(np.count_nonzero(sizes == 0, axis=1), kind="stable")
     whole = np.logical_and.accumulate(sizes[order] > 0)
     kept = order[whole.sum(axis=1) >= max(_FEWEST_ROWS, sizes.shape[1] / 5)]
     sizes = sizes[kept][:, whole[len(kept) - 1]]
     varies = (sizes != sizes[:, :1]).any(axis=1)
-    return columns[kept[varies]], sizes[varies]
+    return columns[kept[varies]], rows[whole[len(kept) - 1]]
 
 
 def _suspects(logs: Floats) -> list[Ints]:
@@ -86,8 +94,11 @@ def _centred(logs: Floats) -> Floats:
     return logs - logs.mean(axis=1, keepdims=True)
 
 
-def _formula(columns: Ints, sizes: Floats, logs: Floats) -> Formula | None:
-    """The formula for the first column, in those of the others that it needs."""
+def _formula(columns: Ints, sizes: Floats, logs: Floats) -> tuple[Formula, list[Floats]] | None:
+    """The formula for the first column, in those of the others that it needs, and what it leaves.
+
+    That is which rows break it, and any errors that rounding does not account for.
+    """
     # The variance that rounding gives each logarithm.
     blur = np.square([np.maximum(_unit(x) / x, _FINEST) for x in sizes]) / 12
     while len(columns) > 2:
@@ -100,10 +111,26 @@ def _formula(columns: Ints, sizes: Floats, logs: Floats) -> Formula | None:
             if not rounded and needs.min() < _IF_NOT:
                 return None
             unexplained = np.square(deviation / powers) / logs.var(axis=1)
-            return Formula(columns, unexplained, _support(errors, rounding, deviation))
+            strays = np.abs(errors) > _TRIMMED * np.sqrt(rounding.sum(axis=0) + deviation**2)
+            leftovers = [strays.astype(np.float64)] if strays.sum() >= _FEWEST_STRAYS else []
+            leftovers += [] if rounded else [np.where(strays, 0, errors)]
+            return Formula(columns, unexplained, _support(errors, rounding, deviation)), leftovers
         kept = np.arange(len(columns)) != 1 + needs.argmin()
         columns, logs, blur = columns[kept], logs[kept], blur[kept]
     return None
+
+
+def _predicted(leftovers: list[Floats], others: Floats) -> bool:
+    """Whether another column, or a level of one, is a further cause. A formula allows for none."""
+    tests = []
+    for column in others.T if leftovers else ():
+        values, ranks = np.unique(column, return_inverse=True)
+        tests += list(ranks == np.c_[: len(values)]) if len(values) <= _FEW_VALUES else [ranks]
+    tests = [test for test in tests if np.ptp(test * 1)]
+    if not tests:
+        return False
+    correlations = np.corrcoef([*leftovers, *tests])[: len(leftovers), len(leftovers) :]
+    return bool(len(others) * np.max(correlations**2) > 2 * math.log(len(tests) / _FALSE_ALARMS))
 
 
 def _unit(sizes: Floats) -> float:

@@ -122,6 +122,7 @@ def continue_from(
         return True
     ended = same_data and before["converged"] and (sweeps is None or run.independent)
     if ended and assess_result(earlier, settings["precision"]).converged:
+        say(*["The saved draws are exact, so they stand as they are."] * run.independent)
         return False
     say(
         "The saved run has no state that this version can use. Its chains go on from their last "

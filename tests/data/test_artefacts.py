@@ -180,7 +180,7 @@ def test_serial_dates_are_dates(table, saved, name, days):
 
 
 def test_other_numbers_are_no_serial_dates(table):
-    for name in ("salary", "candidate", "sales_to_date", "age_days", "steps_per_day"):
+    for name in ("salary", "candidate", "sales_to_date", "age_days", "steps_per_day", "day1"):
         assert name in prepare(table.assign(**{name: SERIALS})).names
     assert "date" in prepare(table.assign(date=SERIALS - 45_000)).names
 
@@ -193,6 +193,11 @@ def test_serial_dates_tell_the_time_as_text_does(table):
     )
     assert len(text) == ROWS - 1
     np.testing.assert_array_equal(serial, text)
+
+
+def test_a_clock_that_leaves_the_range_of_serial_dates_is_plain_numbers(table):
+    clock = table.assign(timestamp=9000 + 260 * np.arange(ROWS))
+    assert len(load_data(clock, None, time="timestamp", lags=1)[0].table) == ROWS - 1
 
 
 def test_dates_are_not_guessed():

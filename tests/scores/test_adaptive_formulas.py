@@ -36,7 +36,7 @@ def pairs(text):
 
 
 def formulas(table):
-    found = find_formulas(table.to_numpy(float), np.arange(table.shape[1]))
+    found = find_formulas(table.to_numpy(float), np.flatnonzero(table.nunique() > 2))
     return [pd.Series(x.support, table.columns[x.columns]) for x in found]
 
 
@@ -74,6 +74,18 @@ def test_a_formula_is_found_despite_zeros_and_typing_errors():
     table.loc[:4, "people"] *= 10
     (support,) = formulas(table.assign(other=rng.normal(size=300)))
     assert set(support.index) == set(table)
+
+
+def test_a_relation_with_a_further_cause_is_no_formula():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(100, 10, (2, 1000))
+    flag, rare = rng.random((2, 1000)) < [[0.5], [0.03]]
+    shifted = pd.DataFrame({"a": a, "b": b, "flag": flag, "y": rng.normal(a + b + flag, 0.5)})
+    halved = pd.DataFrame({"a": a, "b": b, "flag": rare, "y": a * b / (1 + rare)})
+    assert likely_pairs(shifted.round(2)) == pairs("a-y b-y flag-y")
+    for table in (shifted.round(2), halved.round(1)):
+        assert formulas(table.drop(columns="flag"))
+        assert not formulas(table)
 
 
 @pytest.mark.parametrize("kind", ["positive", "interacting", "count"])

@@ -14,6 +14,7 @@ _MOST_PATTERNS, _MANY_PATTERNS = 0.75, 8
 _CLEAR_Z = 3.0
 _HARMLESS = 0.1  # other observations in the row of an average one
 _LONELY = 0.1  # as a share of the near misses that independent columns would have
+_EVEN, _MOSTLY_ONES = 2.0, 0.6  # Kish's design effect, and a share of the rows
 # Counts of many different rows have small ones among them, unless the table is nearly full.
 _SMALL_COUNT, _SMALL_SHARE, _CELLS_A_ROW = 10, 0.05, 10
 
@@ -29,8 +30,8 @@ def why_no_table(columns: Floats, weights: Floats) -> str | None:
     patterns = pd.factorize(keys.sum(axis=0))[0]
     if _repeat_by_chance(np.bincount(patterns)) and not _outgrow_repeats(patterns, weights):
         return "equal rows are listed apart, where a table of counts would have them once"
-    if _lack_near_misses(codes, keys, weights):
-        return "rows that seldom even resemble each other would not recur"
+    if _are_even(weights) and _lack_near_misses(codes, keys, weights):
+        return "the rows are too varied for each to have been observed several times"
     full = np.log(codes.max(axis=1) + 1).sum() < math.log(_CELLS_A_ROW * len(weights))
     if np.quantile(weights, _SMALL_SHARE) >= _SMALL_COUNT and not full:
         return f"nearly all are {_SMALL_COUNT} or more and the rows are no table of counts"
@@ -54,6 +55,12 @@ def _outgrow_repeats(patterns: Ints, weights: Floats) -> bool:
     terms = sizes * (repeats - repeats[patterns].mean())
     spread = np.log(weights).std() * repeats[patterns].std() * math.sqrt(len(weights))
     return bool(terms.sum() > _CLEAR_Z * spread)
+
+
+def _are_even(weights: Floats) -> bool:
+    """Closely tied columns also lack near misses, but their counts are mostly 1, or a few huge."""
+    even = weights @ weights < _EVEN * weights.sum() * weights.mean()
+    return bool(even and np.mean(weights == 1) < _MOSTLY_ONES)
 
 
 def _lack_near_misses(codes: Ints, keys: Ints, weights: Floats) -> bool:

@@ -180,6 +180,16 @@ def test_small_survey_weights_are_told_from_counts(size, levels):
     assert load_data(data.value_counts().reset_index(), None, weights="count")[0].n == 600
 
 
+@pytest.mark.parametrize(("size", "rows"), [(6, 2000), (12, 2000), (30, 500)])
+@pytest.mark.parametrize("noise", [0.02, 0.1])
+def test_counts_of_closely_tied_columns_stay_counts(size, rows, noise):
+    rng = np.random.default_rng(0)
+    codes = (rng.integers(3, size=(rows, size)) * (rng.random((rows, size)) < noise)).cumsum(axis=1)
+    data = pd.DataFrame((codes + rng.integers(3, size=(rows, 1))) % 3).add_prefix("x")
+    counted = data.value_counts().reset_index()
+    assert load_data(counted, None, weights="count")[0].n == rows
+
+
 def test_counts_stay_counts_in_each_group_or_with_empty_cells():
     rows = bn.simulate(6, 1500, kind="discrete", levels=3, seed=4)[0]
     counted = rows.value_counts().reset_index()

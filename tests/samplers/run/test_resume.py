@@ -185,6 +185,11 @@ def test_exact_draws_are_resumed_as_they_are(tmp_path, options):
     assert_same_draws(first, bn.sample(table(), resume=tmp_path / "run.nc", **options))
 
 
+def test_exact_draws_are_not_resumed_to_a_precision_that_they_lack():
+    with pytest.raises(ValueError, match="cannot be reached"):
+        bn.sample(table(), resume=bn.sample(table()), precision=0.005)
+
+
 def test_a_resumed_run_keeps_its_method():
     first = quick(method="structure")
     assert bn.settings_of(quick(resume=first))["method"] == "structure"
