@@ -44,12 +44,17 @@ def find_formulas(table: Floats, columns: Ints) -> list[Formula]:
     """The formulas among some `columns` of a complete table. None follows from the others."""
     if len(columns) < 3 or len(table) < _FEWEST_ROWS:
         return []
-    rows = np.linspace(0, len(table) - 1, min(len(table), _MOST_ROWS)).astype(np.int64)
-    columns, rows = _with_logarithms(table, columns, rows)
+    table = table[np.linspace(0, len(table) - 1, min(len(table), _MOST_ROWS)).astype(np.int64)]
+    # A column of two values can switch a factor on, as sex does in a kidney's filtration rate.
+    high = table == table.max(axis=0)
+    switches = (high ^ (table == table.min(axis=0))).all(axis=0)
+    table = np.where(switches, np.exp(high + 0.5), table)
+    columns, rows = _with_logarithms(table, np.union1d(columns, np.flatnonzero(switches)))
     sizes = np.abs(table[np.ix_(rows, columns)].T)
     logs, found = np.log(sizes), []
     while len(columns) > 2:
-        fits = filter(None, (_formula(x, sizes[x], logs[x]) for x in _suspects(logs)))
+        suspects = (x for x in _suspects(logs) if not switches[columns[x[0]]])
+        fits = filter(None, (_formula(x, sizes[x], logs[x]) for x in suspects))
         whole = (
             formula
             for formula, leftovers in fits
@@ -57,6 +62,7 @@ def find_formulas(table: Floats, columns: Ints) -> list[Formula]:
         )
         if (formula := next(whole, None)) is None:
             break
+        formula.support[switches[columns[formula.columns]]] = -math.inf
         found.append(formula._replace(columns=columns[formula.columns]))
         # The rest are sought without the column that seems computed, which only repeats others.
         computed = formula.columns[np.lexsort((formula.unexplained, -formula.support.round()))[0]]
@@ -65,15 +71,15 @@ def find_formulas(table: Floats, columns: Ints) -> list[Formula]:
     return found
 
 
-def _with_logarithms(table: Floats, columns: Ints, rows: Ints) -> tuple[Ints, Ints]:
+def _with_logarithms(table: Floats, columns: Ints) -> tuple[Ints, Ints]:
     """As many columns as leave enough rows without a zero, and those rows."""
-    sizes = np.abs(table[np.ix_(rows, columns)].T)
+    sizes = np.abs(table[:, columns].T)
     order = np.argsort(np.count_nonzero(sizes == 0, axis=1), kind="stable")
     whole = np.logical_and.accumulate(sizes[order] > 0)
     kept = order[whole.sum(axis=1) >= max(_FEWEST_ROWS, sizes.shape[1] / 5)]
     sizes = sizes[kept][:, whole[len(kept) - 1]]
     varies = (sizes != sizes[:, :1]).any(axis=1)
-    return columns[kept[varies]], rows[whole[len(kept) - 1]]
+    return columns[kept[varies]], np.flatnonzero(whole[len(kept) - 1])
 
 
 def _suspects(logs: Floats) -> list[Ints]:

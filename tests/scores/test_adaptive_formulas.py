@@ -76,6 +76,16 @@ def test_a_formula_is_found_despite_zeros_and_typing_errors():
     assert set(support.index) == set(table)
 
 
+def test_a_column_of_two_values_can_switch_a_factor_on():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"age": rng.integers(25, 85, 1500), "female": rng.random(1500) < 0.5})
+    table["creatinine"] = rng.lognormal(0, 0.3, 1500).round(2)
+    rate = 175 * table["creatinine"] ** -1.154 * table["age"] ** -0.203 * 0.742 ** table["female"]
+    edges = edges_of(table.assign(rate=rate.round(1)))
+    assert edges["rate"].drop("rate").min() > 0.9
+    assert edges.drop(columns="rate").to_numpy().max() < 0.5
+
+
 def test_a_relation_with_a_further_cause_is_no_formula():
     rng = np.random.default_rng(0)
     a, b = rng.normal(100, 10, (2, 1000))
@@ -83,9 +93,9 @@ def test_a_relation_with_a_further_cause_is_no_formula():
     shifted = pd.DataFrame({"a": a, "b": b, "flag": flag, "y": rng.normal(a + b + flag, 0.5)})
     halved = pd.DataFrame({"a": a, "b": b, "flag": rare, "y": a * b / (1 + rare)})
     assert likely_pairs(shifted.round(2)) == pairs("a-y b-y flag-y")
-    for table in (shifted.round(2), halved.round(1)):
-        assert formulas(table.drop(columns="flag"))
-        assert not formulas(table)
+    assert likely_pairs(halved.round(1)) == pairs("a-y b-y flag-y")
+    assert formulas(shifted.drop(columns="flag").round(2))
+    assert not formulas(shifted.round(2))
 
 
 @pytest.mark.parametrize("kind", ["positive", "interacting", "count"])

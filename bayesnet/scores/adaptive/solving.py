@@ -37,8 +37,8 @@ def solutions(formulas: list[Formula], local: Local, counts: Floats, leads: Floa
         nodes, nobody = frozenset(columns), frozenset[int]()
         others = np.array([_joined(local, nodes - {x}, nobody) for x in columns])
         exact = [local(x, nobody) for x in columns] - n / 2 * np.log(formula.unexplained)
-        # A column that an experiment set was not computed.
-        free = (n == n.max()) & np.isfinite(others)
+        # Neither a switch nor a column that an experiment set was computed.
+        free = (n == n.max()) & np.isfinite(others + formula.support)
         total = (others + exact).max(where=free, initial=_joined(local, nodes, nobody))
         doubts = _doubts(formula, np.where(free, -formula.support, math.inf), local, leads)
         likeliest = np.lexsort((formula.unexplained, doubts))[0]
