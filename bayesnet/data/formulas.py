@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet._utils.arrays import Floats, Ints
+from bayesnet._utils.arrays import Flags, Floats, Ints
 from bayesnet.data.forward_selection import best_predictors
 
 MOST_INGREDIENTS = 5
@@ -50,25 +50,30 @@ def find_formulas(table: Floats, columns: Ints) -> list[Formula]:
     switches = (high ^ (table == table.min(axis=0))).all(axis=0)
     table = np.where(switches, np.exp(high + 0.5), table)
     columns, rows = _with_logarithms(table, np.union1d(columns, np.flatnonzero(switches)))
-    sizes = np.abs(table[np.ix_(rows, columns)].T)
-    logs, found = np.log(sizes), []
+    table, found = table[rows], []
     while len(columns) > 2:
-        suspects = (x for x in _suspects(logs) if not switches[columns[x[0]]])
-        fits = filter(None, (_formula(x, sizes[x], logs[x]) for x in suspects))
-        whole = (
-            formula
-            for formula, leftovers in fits
-            if not _predicted(leftovers, np.delete(table[rows], columns[formula.columns], axis=1))
-        )
-        if (formula := next(whole, None)) is None:
+        suspects = (columns[x] for x in _suspects(np.log(np.abs(table[:, columns].T))))
+        fits = (_with_every_cause(table, x, switches) for x in suspects if not switches[x[0]])
+        if (formula := next(filter(None, fits), None)) is None:
             break
-        formula.support[switches[columns[formula.columns]]] = -math.inf
-        found.append(formula._replace(columns=columns[formula.columns]))
+        formula.support[switches[formula.columns]] = -math.inf
+        found.append(formula)
         # The rest are sought without the column that seems computed, which only repeats others.
         computed = formula.columns[np.lexsort((formula.unexplained, -formula.support.round()))[0]]
-        kept = np.arange(len(columns)) != computed
-        columns, sizes, logs = columns[kept], sizes[kept], logs[kept]
+        columns = columns[columns != computed]
     return found
+
+
+def _with_every_cause(table: Floats, columns: Ints, switches: Flags) -> Formula | None:
+    """A formula allows for no further cause. A rare switch is added, as the search misses it."""
+    sizes = np.abs(table[:, columns].T)
+    if (fitted := _formula(columns, sizes, np.log(sizes))) is None:
+        return None
+    formula, leftovers = fitted
+    if (cause := _further_cause(table, formula.columns, leftovers)) is None:
+        return formula
+    addable = switches[cause] and cause not in columns and len(columns) <= MOST_INGREDIENTS
+    return _with_every_cause(table, np.append(columns, cause), switches) if addable else None
 
 
 def _with_logarithms(table: Floats, columns: Ints) -> tuple[Ints, Ints]:
@@ -126,17 +131,19 @@ def _formula(columns: Ints, sizes: Floats, logs: Floats) -> tuple[Formula, list[
     return None
 
 
-def _predicted(leftovers: list[Floats], others: Floats) -> bool:
-    """Whether another column, or a level of one, is a further cause. A formula allows for none."""
-    tests = []
-    for column in others.T if leftovers else ():
-        values, ranks = np.unique(column, return_inverse=True)
-        tests += list(ranks == np.c_[: len(values)]) if len(values) <= _FEW_VALUES else [ranks]
-    tests = [test for test in tests if np.ptp(test * 1)]
-    if not tests:
-        return False
-    correlations = np.corrcoef([*leftovers, *tests])[: len(leftovers), len(leftovers) :]
-    return bool(len(others) * np.max(correlations**2) > 2 * math.log(len(tests) / _FALSE_ALARMS))
+def _further_cause(table: Floats, members: Ints, leftovers: list[Floats]) -> int | None:
+    """The other column that best predicts a leftover, by its ranks or a level, if beyond chance."""
+    best, cause, count = 0.0, None, 0
+    for column in np.setdiff1d(np.arange(table.shape[1]), members).tolist() if leftovers else ():
+        values, ranks = np.unique(table[:, column], return_inverse=True)
+        if len(values) < 2:
+            continue
+        tests = ranks == np.c_[: len(values)] if len(values) <= _FEW_VALUES else ranks[None]
+        squares = np.corrcoef(leftovers, tests)[: len(leftovers), len(leftovers) :] ** 2
+        count += len(tests)
+        if squares.max() > best:
+            best, cause = squares.max(), column
+    return cause if len(table) * best > 2 * math.log(1 + count / _FALSE_ALARMS) else None
 
 
 def _unit(sizes: Floats) -> float:
