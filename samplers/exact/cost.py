@@ -52,8 +52,10 @@ def _with_given(target: Target) -> float:
 
 def _fits_within(target: Target, microseconds: float) -> bool:
     """Whether the large families are quick enough too."""
+    if target.size <= _TABULATED:
+        return True
     each = microseconds / family_count(target)
-    return target.size <= _TABULATED or target.fitted.large_fit_microseconds(each) <= each
+    return target.fitted.large_fit_microseconds(each) <= each
 
 
 def family_count(target: Target, limit: int | None = None) -> int:

@@ -122,7 +122,8 @@ def continue_from(
         return True
     ended = same_data and before["converged"] and (sweeps is None or run.independent)
     if ended and assess_result(earlier, settings["precision"]).converged:
-        say(*["The saved draws are exact, so they stand as they are."] * run.independent)
+        if run.independent:
+            say("The saved draws are exact, so they stand as they are.")
         return False
     say(
         "The saved run has no state that this version can use. Its chains go on from their last "
